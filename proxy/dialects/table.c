@@ -1,0 +1,15 @@
+#include "proxy/dialects/dialect.h"
+
+#include <string.h>
+
+const Dialect *const DIALECTS[] = {
+    NULL,
+};
+
+const Dialect *dialect_named(const char *name)
+{
+    for (size_t i = 0; DIALECTS[i]; i++)
+        if (strcmp(DIALECTS[i]->name, name) == 0)
+            return DIALECTS[i];
+    return NULL;
+}

@@ -1,0 +1,49 @@
+/* Settings, from their weakest source to their strongest, and the site's limits that then cap them. */
+#ifndef QSHIELD_SETTINGS_SETTINGS_H
+#define QSHIELD_SETTINGS_SETTINGS_H
+
+#include "proxy/base/clock.h"
+#include "proxy/base/words.h"
+
+enum { SETTING_TEXT_SIZE = 512 };
+
+/* Effective values: the site's limits are applied. Plain data, so it can be copied to another thread. */
+typedef struct {
+    Duration interval;
+    double rate; /* tokens a minute */
+    double burst;
+    Duration max_stale;
+    Duration query_timeout;
+    Duration idle_exit;
+    Duration keep_ended;                  /* how long the roster keeps a job that left the queue */
+    char listen[SETTING_TEXT_SIZE];       /* loopback address of the REST port; empty for none */
+    char cors_origins[SETTING_TEXT_SIZE]; /* separated by blanks or commas */
+
+    /* Only the site sets the rest. */
+    Duration min_interval; /* 0 for none; a forced refresh obeys it too */
+    bool limited;          /* whether max_rate and max_burst apply */
+    double max_rate;       /* above 0, and at least one query an interval */
+    double max_burst;      /* at least 1 */
+    bool allow_bypass;
+    char shared_budget[SETTING_TEXT_SIZE]; /* empty for none */
+    double site_rate;                      /* a minute, all users together; 0 for none */
+} Settings;
+
+/* The settings files as last read. Use from one thread. */
+typedef struct SettingsSources SettingsSources;
+
+/* Reads the site's file and the user's, which `environment` locates. Never fails: defaults stand in. */
+SettingsSources *settings_open(const char *const *environment);
+/* Reads the files again if they changed, and logs their problems. Looks once a second at most. */
+void settings_reload(SettingsSources *sources);
+/*
+ * The settings under the QSHIELD_ variables of `environment`, then of `stronger`; either may be NULL. It runs
+ * for every call, so it reads no file. A bad variable is logged once.
+ */
+void settings_resolve(SettingsSources *sources, const char *const *environment, const char *const *stronger,
+                      Settings *settings);
+/* Adds a line for each problem in the files or `environment`, with its place and cause. */
+void settings_problems(SettingsSources *sources, const char *const *environment, Words *problems);
+void settings_close(SettingsSources *sources);
+
+#endif

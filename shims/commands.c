@@ -1,0 +1,62 @@
+#include "shims/commands.h"
+
+#include "proxy/base/words.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define STATUS(dialect, name) {#dialect, #name, ROLE_STATUS, NULL},
+#define SUBMIT(dialect, name) {#dialect, #name, ROLE_SUBMIT, NULL},
+#define CHANGE(dialect, name) {#dialect, #name, ROLE_CHANGE, NULL},
+#define MIXED(dialect, name, verbs) {#dialect, #name, ROLE_MIXED, verbs},
+#define CLUSTER(dialect, variable)
+const ShimmedCommand SHIMMED_COMMANDS[] = {
+#include "all-commands.def"
+    {0},
+};
+#undef STATUS
+#undef SUBMIT
+#undef CHANGE
+#undef MIXED
+#undef CLUSTER
+
+#define STATUS(dialect, name)
+#define SUBMIT(dialect, name)
+#define CHANGE(dialect, name)
+#define MIXED(dialect, name, verbs)
+#define CLUSTER(dialect, variable) #variable,
+static const char *const CLUSTER_VARIABLES[] = {
+#include "all-commands.def"
+    NULL,
+};
+
+const ShimmedCommand *shimmed_command(const char *dialect, const char *name)
+{
+    for (const ShimmedCommand *command = SHIMMED_COMMANDS; command->name; command++)
+        if (strcmp(command->name, name) == 0 && (!dialect || strcmp(command->dialect, dialect) == 0))
+            return command;
+    return NULL;
+}
+
+bool may_be_status_call(const ShimmedCommand *command, const char *const *args)
+{
+    for (; *args; args++) {
+        size_t length = strlen(*args);
+        Bytes verbs = bytes_of(command->status_verbs);
+        for (Bytes verb; bytes_take_word(&verbs, &verb);)
+            if (length && length <= verb.size && strncasecmp(*args, verb.data, length) == 0)
+                return true;
+    }
+    return false;
+}
+
+uint64_t cluster_of(const char *const *environment)
+{
+    uint64_t cluster = 0;
+    for (const char *const *name = CLUSTER_VARIABLES; *name; name++) {
+        const char *value = environment_get(environment, *name);
+        if (value)
+            cluster = bytes_hash(bytes_of(value), bytes_hash(bytes_of(*name), cluster));
+    }
+    return cluster;
+}
