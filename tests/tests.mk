@@ -1,0 +1,39 @@
+# Tests and linters; docs/testing.md describes them. ONLY="sge pbs" keeps the files whose path holds a word.
+ONLY ?=
+only = $(if $(ONLY),$(foreach file,$(1),$(if $(strip $(foreach word,$(ONLY),$(findstring $(word),$(file)))),$(file))),$(1))
+objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
+
+TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
+TEST_BUILD := $(BUILD)/tests
+SUPPORT := $(TEST_BUILD)/libsupport.a
+CRITERION_LIBS = $(shell $(PKG_CONFIG) --libs criterion)
+LINK_TEST = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARY_LIBS)
+# For Criterion, such as CRITERION="--filter 'sge_cut/*' --verbose".
+CRITERION ?=
+
+SANITIZED_BUILD := $(BUILD)/sanitized
+SANITIZED_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) \
+    CFLAGS='$(SANITIZED_CFLAGS)'
+
+.PHONY: test-unit test-unit-plain test-unit-sanitized relink
+
+$(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
+	@mkdir -p $(@D)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+# Linked each time, as ONLY may have changed.
+$(TEST_BUILD)/unit: $(call objects_of,$(call only,$(wildcard tests/unit/*.c tests/model/*.c))) $(SUPPORT) $(LIBRARY) relink
+	@$(LINK_TEST) $(CRITERION_LIBS)
+
+test-unit: test-unit-plain test-unit-sanitized
+
+test-unit-plain: $(TEST_BUILD)/unit
+	$< $(CRITERION)
+
+test-unit-sanitized:
+	+@$(SANITIZED_MAKE) test-unit-plain
+
+include tests/support/lint.mk
+-include $(TEST_SOURCES:%.c=$(BUILD)/objects/%.d)
