@@ -2,10 +2,35 @@
 #ifndef QSHIELD_SETTINGS_SETTINGS_H
 #define QSHIELD_SETTINGS_SETTINGS_H
 
+#include "proxy/base/buffer.h"
 #include "proxy/base/clock.h"
 #include "proxy/base/words.h"
 
+#include <sys/types.h>
+
+/* No variable or option moves it. */
+#define SITE_FILE "/etc/qshield/site.conf"
+
 enum { SETTING_TEXT_SIZE = 512 };
+
+typedef enum {
+    SETTING_INTERVAL,
+    SETTING_RATE,
+    SETTING_BURST,
+    SETTING_MAX_STALE,
+    SETTING_QUERY_TIMEOUT,
+    SETTING_IDLE_EXIT,
+    SETTING_KEEP_ENDED,
+    SETTING_LISTEN,
+    SETTING_CORS_ORIGINS,
+    SETTING_MIN_INTERVAL,
+    SETTING_MAX_RATE,
+    SETTING_MAX_BURST,
+    SETTING_ALLOW_BYPASS,
+    SETTING_SHARED_BUDGET,
+    SETTING_SITE_RATE,
+    SETTING_COUNT,
+} SettingId;
 
 /* Effective values: the site's limits are applied. Plain data, so it can be copied to another thread. */
 typedef struct {
@@ -25,7 +50,7 @@ typedef struct {
     double max_rate;       /* above 0, and at least one query an interval */
     double max_burst;      /* at least 1 */
     bool allow_bypass;
-    char shared_budget[SETTING_TEXT_SIZE]; /* empty for none */
+    char shared_budget[SETTING_TEXT_SIZE]; /* empty for none; holds a password, so never show it */
     double site_rate;                      /* a minute, all users together; 0 for none */
 } Settings;
 
@@ -34,6 +59,9 @@ typedef struct SettingsSources SettingsSources;
 
 /* Reads the site's file and the user's, which `environment` locates. Never fails: defaults stand in. */
 SettingsSources *settings_open(const char *const *environment);
+/* The same for any user and site file, which `site_owner` must own: for previews and tests. */
+SettingsSources *settings_open_at(const char *site_path, uid_t site_owner, uid_t user,
+                                  const char *const *environment);
 /* Reads the files again if they changed, and logs their problems. Looks once a second at most. */
 void settings_reload(SettingsSources *sources);
 /*
@@ -42,8 +70,14 @@ void settings_reload(SettingsSources *sources);
  */
 void settings_resolve(SettingsSources *sources, const char *const *environment, const char *const *stronger,
                       Settings *settings);
+/* The same values, and where each came from. The caller releases `origins`. */
+void settings_explain(SettingsSources *sources, const char *const *environment, Settings *settings,
+                      Buffer origins[SETTING_COUNT]);
 /* Adds a line for each problem in the files or `environment`, with its place and cause. */
 void settings_problems(SettingsSources *sources, const char *const *environment, Words *problems);
 void settings_close(SettingsSources *sources);
+
+/* Reads a time as the settings spell it, such as 30, 1.5s or 5m. */
+bool duration_parse(const char *text, Duration *duration);
 
 #endif

@@ -1,0 +1,40 @@
+/* Every setting, declared once: its name, kind, range, default and where it may be set. */
+#ifndef QSHIELD_SETTINGS_TABLE_H
+#define QSHIELD_SETTINGS_TABLE_H
+
+#include "proxy/settings/settings.h"
+
+typedef enum { KIND_DURATION, KIND_NUMBER, KIND_SWITCH, KIND_LISTEN, KIND_ORIGINS, KIND_SERVER } SettingKind;
+
+typedef enum {
+    SCOPE_ANYONE, /* [defaults], the user's file, a variable */
+    SCOPE_LIMIT,  /* [limits], [group NAME], [user NAME] */
+    SCOPE_SITE,   /* [limits] */
+} SettingScope;
+
+/* What `none` leaves in a field that only the site sets. */
+enum { NO_LIMIT = -1 };
+
+typedef struct {
+    const char *name;
+    SettingKind kind;
+    SettingScope scope;
+    size_t offset; /* in Settings */
+    const char *built_in;
+    double least; /* seconds, for a duration */
+    double most;
+} Setting;
+
+extern const Setting SETTINGS[SETTING_COUNT];
+
+/* Letter case does not count, and a hyphen or blank is an underscore. NULL if there is none. */
+const Setting *setting_named(Bytes name);
+/* The setting that a misspelt name most likely means, or NULL. */
+const Setting *setting_like(Bytes name);
+
+/* Sets the field, or leaves it alone and adds the cause, which never holds a password. */
+bool setting_parse(const Setting *setting, const char *text, Settings *settings, Buffer *cause);
+/* Adds the value as it would be written in a file, but with no password. */
+void setting_show(const Setting *setting, const Settings *settings, Buffer *shown);
+
+#endif
