@@ -1,8 +1,10 @@
 #include "proxy/dialects/dialect.h"
+#include "proxy/dialects/sge/sge.h"
 
 #include <string.h>
 
 const Dialect *const DIALECTS[] = {
+    &SGE_DIALECT,
     NULL,
 };
 

@@ -1,0 +1,198 @@
+/*
+ * `qacct -j`. It takes no id list and reads the whole accounting file, so the bulk command is given only the
+ * wanted jobs' lines to format. An answer is every record of a number, in file order.
+ */
+#include "proxy/dialects/sge/sge.h"
+
+#include "proxy/base/limits.h"
+
+#include <inttypes.h>
+
+/* Values of the `failed` field. Those from 44 up are Univa's enforced limits, and 100, a signal. */
+enum { FAILED_NOT = 0, FAILED_OVER_LIMIT = 37, FAILED_FIRST_KILLED = 44 };
+
+typedef struct {
+    Bytes text;
+    JobInfo job;
+    bool final;   /* no rerun follows: neither requeued nor left in an error state */
+    bool partial; /* may be about one process of a parallel job that is still running */
+} Record;
+
+typedef bool RecordVisitor(const Record *record, void *context);
+
+void sge_accounting_command(const Invocation *invocation, Command *command)
+{
+    words_add(&command->args, "-f");
+    words_add(&command->args, sge_product(invocation) == SGE_SON ? "-" : "/dev/stdin");
+    words_add(&command->args, "-j");
+    words_add(&command->args, "*");
+    command->reads_files = true;
+    command->fed_by_ledger = true;
+}
+
+/* No field that we read can hold a newline, and all come before Univa's free text. */
+static Bytes field(Bytes record, const char *label)
+{
+    Bytes rest = bytes_after(record, bytes_find(record, label));
+    Bytes line = {0};
+    if (bytes_take_prefix(&rest, label))
+        bytes_take_line(&rest, &line);
+    return bytes_trim(line);
+}
+
+static bool read_record(Bytes text, Record *record)
+{
+    uint64_t number = 0;
+    uint64_t task = 0;
+    uint64_t failed = 0;
+    uint64_t status = 0;
+    Bytes failed_text = field(text, "\nfailed ");
+    Bytes status_text = field(text, "\nexit_status ");
+    if (!sge_number(field(text, "\njobnumber "), &number) || !bytes_take_number(&failed_text, &failed) ||
+        !bytes_take_number(&status_text, &status) || !bytes_ends(text, "\n"))
+        return false;
+    *record = (Record){
+        .text = text,
+        .job = {.key =
+                    sge_number(field(text, "\ntaskid "), &task) ? job_task(number, task) : job_plain(number),
+                .user = field(text, "\nowner "),
+                .state = failed == FAILED_NOT && status == 0 ? JOB_DONE : JOB_FAILED,
+                .has_exit_status = true,
+                .exit_status = (int)status},
+        .final = failed == FAILED_NOT || failed == FAILED_OVER_LIMIT || failed >= FAILED_FIRST_KILLED,
+        .partial =
+            !bytes_is(field(text, "\ngranted_pe "), "NONE") && !bytes_is(field(text, "\npe_taskid "), "NONE"),
+    };
+    return record->job.key != JOB_NONE;
+}
+
+static bool visit_text(Bytes text, RecordVisitor *visit, void *context)
+{
+    Record record;
+    return read_record(text, &record) && visit(&record, context);
+}
+
+/* Cluster Scheduler's rule is longer than the others'. */
+static bool is_separator(Bytes line)
+{
+    return bytes_starts(line, "==========") && bytes_ends(line, "=\n");
+}
+
+static bool visit_records(Reader *reader, RecordVisitor *visit, void *context)
+{
+    Buffer text = {0};
+    bool understood = true;
+    for (Bytes line; understood && reader_line(reader, &line);) {
+        if (is_separator(line) && text.size) {
+            understood = visit_text(buffer_bytes(&text), visit, context);
+            buffer_resize(&text, 0);
+        }
+        understood &= text.size ? text.size <= LIMIT_RECORD_BYTES : is_separator(line);
+        buffer_add(&text, line);
+    }
+    understood = understood && text.size && visit_text(buffer_bytes(&text), visit, context);
+    buffer_release(&text);
+    return understood;
+}
+
+static bool is_miss(Ending ending)
+{
+    Bytes text = ending.errors;
+    return ending.status == 1 && bytes_find(text, "\n") + 1 == text.size &&
+           bytes_ends(text, " not found\n") &&
+           (bytes_starts(text, "error: job ") || bytes_starts(text, "error: Job-array tasks "));
+}
+
+/* The file is made when the cell's first job ends. */
+static bool has_no_file(Ending ending)
+{
+    return ending.status == 1 && bytes_ends(ending.errors, ": No such file or directory\n");
+}
+
+static Verdict read_records(Reader *reader, RecordVisitor *visit, void *context)
+{
+    Bytes first;
+    if (!reader_line(reader, &first)) {
+        Ending ending = reader_finish(reader);
+        return is_miss(ending) ? VERDICT_DATA : ending.status < 0 ? VERDICT_FAILED : VERDICT_DOUBTFUL;
+    }
+    if (bytes_is(first, "no jobs running since startup\n") && has_no_file(reader_finish(reader)))
+        return VERDICT_DATA;
+    reader_unread(reader);
+    bool understood = visit_records(reader, visit, context);
+    Verdict ending = sge_verdict(reader_finish(reader));
+    return ending == VERDICT_DATA && !understood ? VERDICT_DOUBTFUL : ending;
+}
+
+typedef struct {
+    Cutting *cutting;
+    const char *user;
+} Cutter;
+
+static bool cut_record(const Record *record, void *context)
+{
+    const Cutter *cutter = context;
+    JobKey job = record->job.key;
+    bool ended = record->final && !record->partial;
+    cutter->cutting->record_count++;
+    if (!cutter->cutting->wants(cutter->cutting, job_family(job)))
+        return false;
+    /* Other tasks of an array may add their records at any time. */
+    cutter->cutting->piece(cutter->cutting,
+                           &(Piece){.key = job_family(job),
+                                    .job = job,
+                                    .ended = ended,
+                                    .mine = bytes_is(record->job.user, cutter->user),
+                                    .lifetime = ended && !job_is_task(job) ? KEEP_ROUND : KEEP_BRIEFLY,
+                                    .bytes = record->text});
+    return true;
+}
+
+Verdict sge_cut_accounting(const Invocation *invocation, Reader *reader, Cutting *cutting)
+{
+    return read_records(reader, cut_record, &(Cutter){cutting, invocation->user});
+}
+
+Assembly sge_assemble_accounting(const Call *call, const Selection *selection, Answer *answer)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        answer_out(answer, selection->pieces[i].piece.bytes);
+    if (selection->count)
+        return ASSEMBLED;
+    JobKey job = call->operands[0].job;
+    if (job_is_task(job))
+        answer_errf(answer, "error: Job-array tasks %" PRIu64 ".%" PRIu64 "-%" PRIu64 ":1 not found\n",
+                    job_number(job), job_task_index(job), job_task_index(job));
+    else
+        answer_errf(answer, "error: job id %" PRIu64 " not found\n", job_number(job));
+    answer->status = 1;
+    return ASSEMBLED;
+}
+
+static bool report_outcome(const Record *record, void *context)
+{
+    if (!record->final)
+        return true;
+    JobInfo job = record->job;
+    Buffer id = {0};
+    buffer_printf(&id, "%" PRIu64, job_number(job.key));
+    if (job_is_task(job.key))
+        buffer_printf(&id, ".%" PRIu64, job_task_index(job.key));
+    job.id = buffer_bytes(&id);
+    job.name = field(record->text, "\njobname ");
+    job.queue = field(record->text, "\nqname ");
+    job.hosts = field(record->text, "\nhostname ");
+    job.submit_time = sge_time(field(record->text, "\nqsub_time "));
+    job.start_time = sge_time(field(record->text, "\nstart_time "));
+    job.end_time = sge_time(field(record->text, "\nend_time "));
+    JobSink *sink = context;
+    sink->job(sink, &job);
+    buffer_release(&id);
+    return true;
+}
+
+Verdict sge_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink)
+{
+    (void)invocation;
+    return read_records(reader, report_outcome, sink);
+}

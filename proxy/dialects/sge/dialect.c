@@ -1,0 +1,81 @@
+#include "proxy/dialects/sge/sge.h"
+
+#include "proxy/base/memory.h"
+
+static const char *const OUTPUT_VARIABLES[] = {"TZ", "MORE_INFO", "SGE_*", NULL};
+
+/* What the execution daemon sets for each job, and no client reads. */
+static const char *const IDLE_VARIABLES[] = {
+    "SGE_O_*",     "SGE_TASK_*",  "SGE_STD*",   "SGE_JOB_SPOOL_DIR", "SGE_CWD_PATH",    "SGE_BINARY_PATH",
+    "SGE_ACCOUNT", "SGE_BINDING", "SGE_CKPT_*", "SGE_HGR_*",         "SGE_RSH_COMMAND", NULL,
+};
+
+/* These add default options to qstat. One in the working directory is not read. */
+static void output_files(const Invocation *invocation, Words *paths)
+{
+    sge_add_common_path(invocation, "sge_qstat", paths);
+    words_adopt(paths, formatted("%s/.sge_qstat", invocation->home));
+}
+
+static size_t bulk_command(const Invocation *invocation, const Call *call, unsigned variant,
+                           const JobKey *keys, size_t key_count, Command *command)
+{
+    (void)variant;
+    words_add_all(&command->args, &call->view);
+    if (call->accounting) {
+        sge_accounting_command(invocation, command);
+        return key_count;
+    }
+    words_add(&command->args, "-j");
+    return add_number_list(&command->args, keys, key_count);
+}
+
+static Verdict cut(const Invocation *invocation, const Call *call, unsigned variant, Reader *reader,
+                   Cutting *cutting)
+{
+    (void)variant;
+    return call->accounting ? sge_cut_accounting(invocation, reader, cutting)
+                            : sge_cut_details(invocation, reader, cutting);
+}
+
+static Assembly assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer)
+{
+    return call->accounting ? sge_assemble_accounting(call, selection, answer)
+                            : sge_assemble_details(invocation, call, selection, answer);
+}
+
+static size_t outcome_command(const Invocation *invocation, const Call *call, unsigned variant,
+                              const JobKey *keys, size_t key_count, Command *command)
+{
+    (void)call, (void)variant, (void)keys;
+    command->program = "qacct";
+    words_add(&command->environment, "TZ=UTC0");
+    sge_accounting_command(invocation, command);
+    return key_count;
+}
+
+const Dialect SGE_DIALECT = {
+    .name = "sge",
+    .title = "Grid Engine",
+    /* A usage error, which starts with the version. The PBS dialects ask the same. */
+    .probe_program = "qstat",
+    .probe_argument = "--version",
+    .recognise = sge_recognise,
+    .output_variables = OUTPUT_VARIABLES,
+    .idle_variables = IDLE_VARIABLES,
+    .output_files = output_files,
+    .classify = sge_classify,
+    .judge = sge_judge,
+    .bulk_command = bulk_command,
+    .cut = cut,
+    .assemble = assemble,
+    .line_ticks = sge_line_ticks,
+    .submitted_jobs = sge_submitted_jobs,
+    .changed_jobs = sge_changed_jobs,
+    .roster_command = sge_roster_command,
+    .read_roster = sge_read_roster,
+    .outcome_command = outcome_command,
+    .read_outcomes = sge_read_outcomes,
+    .parse_id = sge_parse_id,
+    .ledger = &SGE_LEDGER,
+};
