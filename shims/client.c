@@ -1,0 +1,182 @@
+#include "shims/client.h"
+
+#include "proxy/base/clock.h"
+#include "shims/spawn.h"
+#include "shims/wire.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* A stopped proxy shows in /proc. One that hangs in another way has to miss a ping. */
+#define LOOK_EVERY SECOND
+#define PING_EVERY (30 * SECOND)
+#define PING_PATIENCE (30 * SECOND)
+#define LONGEST_PAUSE (250 * MILLISECOND)
+
+typedef struct {
+    const Runtime *runtime;
+    int fd;
+    Moment give_up_at; /* 0 to wait while the proxy answers pings */
+    Moment ping_at;
+} Link;
+
+static Contact exchange(Link *link, Starting starting, const HttpRequest *request, HttpResponse *response);
+
+static bool is_stopped(const Runtime *runtime)
+{
+    pid_t pid = runtime_proxy_pid(runtime);
+    return pid && process_state(pid) == 'T';
+}
+
+// NOLINTBEGIN(misc-no-recursion): a ping is an exchange, but sends no ping of its own
+static bool is_stuck(Link *link)
+{
+    Moment now = clock_now();
+    if (is_stopped(link->runtime))
+        return true;
+    if (link->give_up_at)
+        return now > link->give_up_at;
+    if (!link->ping_at)
+        link->ping_at = now + PING_EVERY;
+    if (now < link->ping_at)
+        return false;
+    Link ping = {link->runtime, -1, now + PING_PATIENCE, 0};
+    HttpResponse response;
+    Contact contact = exchange(&ping, IF_RUNNING, &(HttpRequest){"GET", WIRE_PING_ROUTE, {0}}, &response);
+    buffer_release(&response.raw);
+    link->ping_at = 0;
+    return contact == CONTACT_STUCK;
+}
+
+static Contact await(Link *link, short events)
+{
+    while (poll(&(struct pollfd){.fd = link->fd, .events = events}, 1, LOOK_EVERY / MILLISECOND) <= 0)
+        if (is_stuck(link))
+            return CONTACT_STUCK;
+    return CONTACT_MADE;
+}
+
+/* Returns 0 or an errno value. */
+static int connect_once(Link *link)
+{
+    struct sockaddr_un address = runtime_socket_address(link->runtime);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return errno;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    int cause = connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
+    if (!cause && (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()))
+        cause = EPERM;
+    if (cause)
+        close(fd);
+    else
+        link->fd = fd;
+    return cause;
+}
+
+/* EAGAIN is a full backlog: the proxy is busy, not dead. A taken claim is a proxy that comes or goes. */
+static Contact connect_to_proxy(Link *link, Starting starting)
+{
+    Link waiting = {link->runtime, -1, 0, 0};
+    bool started = false;
+    for (Duration pause = MILLISECOND;; pause = earlier_of(2 * pause, LONGEST_PAUSE)) {
+        int cause = connect_once(link);
+        if (!cause)
+            return CONTACT_MADE;
+        if (cause != EAGAIN) {
+            if ((cause != ENOENT && cause != ECONNREFUSED) || starting == IF_RUNNING)
+                return CONTACT_NO_PROXY;
+            if (started)
+                return CONTACT_LOST;
+            Claim claim = spawn_proxy(link->runtime);
+            if (claim == CLAIM_FAILED)
+                return CONTACT_NO_PROXY;
+            started = claim == CLAIM_WON;
+            if (started)
+                continue;
+        }
+        if (!waiting.give_up_at)
+            waiting.give_up_at = clock_now() + PING_PATIENCE;
+        if (pause == LONGEST_PAUSE && is_stuck(&waiting))
+            return CONTACT_STUCK;
+        clock_sleep(pause);
+    }
+}
+
+static Contact send_request(Link *link, const HttpRequest *request)
+{
+    Buffer message = {0};
+    buffer_printf(&message, "%s %s HTTP/1.0\r\nContent-Length: %zu\r\n\r\n", request->method, request->target,
+                  request->body.size);
+    buffer_add(&message, request->body);
+    Contact contact = CONTACT_MADE;
+    for (Bytes rest = buffer_bytes(&message); rest.size && contact == CONTACT_MADE;) {
+        ssize_t sent = send(link->fd, rest.data, rest.size, MSG_NOSIGNAL);
+        if (sent >= 0)
+            rest = bytes_after(rest, (size_t)sent);
+        else
+            contact = errno == EAGAIN || errno == EINTR ? await(link, POLLOUT) : CONTACT_LOST;
+    }
+    buffer_release(&message);
+    return contact;
+}
+
+/* A response without a length is complete when the connection ends. */
+static bool parse_response(HttpResponse *response, bool ended)
+{
+    static const char LENGTH[] = "\r\nContent-Length: ";
+    Bytes all = buffer_bytes(&response->raw);
+    Bytes head = bytes_head(all, bytes_find(all, "\r\n\r\n"));
+    Bytes status_text = bytes_after(head, sizeof "HTTP/1.x");
+    uint64_t status = 0;
+    if (head.size == all.size || !bytes_take_number(&status_text, &status))
+        return false;
+    response->status = (int)status;
+    response->body = bytes_after(all, head.size + 4);
+    Bytes length_text = bytes_after(head, bytes_find(head, LENGTH) + sizeof LENGTH - 1);
+    uint64_t length = 0;
+    return bytes_take_number(&length_text, &length) ? response->body.size == length : ended;
+}
+
+static Contact receive_response(Link *link, HttpResponse *response)
+{
+    for (;;) {
+        Contact contact = await(link, POLLIN);
+        if (contact != CONTACT_MADE)
+            return contact;
+        size_t room = response->raw.size + 8192;
+        ssize_t got = recv(link->fd, buffer_reserve(&response->raw, room), room, 0);
+        if (got < 0 && (errno == EAGAIN || errno == EINTR))
+            continue;
+        buffer_resize(&response->raw, response->raw.size + (got > 0 ? (size_t)got : 0));
+        if (parse_response(response, got == 0))
+            return CONTACT_MADE;
+        if (got <= 0)
+            return CONTACT_LOST;
+    }
+}
+
+static Contact exchange(Link *link, Starting starting, const HttpRequest *request, HttpResponse *response)
+{
+    *response = (HttpResponse){0};
+    Contact contact = connect_to_proxy(link, starting);
+    if (contact != CONTACT_MADE)
+        return contact;
+    contact = send_request(link, request);
+    if (contact == CONTACT_MADE)
+        contact = receive_response(link, response);
+    close(link->fd);
+    return contact;
+}
+// NOLINTEND(misc-no-recursion)
+
+Contact client_exchange(const Runtime *runtime, Starting starting, const HttpRequest *request,
+                        HttpResponse *response)
+{
+    return exchange(&(Link){runtime, -1, 0, 0}, starting, request, response);
+}

@@ -1,0 +1,228 @@
+#include "store/facts.h"
+
+#include "store/sql.h"
+
+Facts store_facts(Store *store, uint64_t cluster, JobKey job)
+{
+    sqlite3_stmt *row =
+        SQL(store, "SELECT changed, ended, cluster, mine, submitted, seen, offered FROM fact WHERE job = ?1",
+            INTEGER(job));
+    if (!sql_row(store, row))
+        return (Facts){0};
+    Facts facts = {.changed = sqlite3_column_int64(row, 0), .ended = sqlite3_column_int64(row, 1)};
+    if ((uint64_t)sqlite3_column_int64(row, 2) == cluster) {
+        facts.mine = sqlite3_column_int(row, 3);
+        facts.submitted = sqlite3_column_int64(row, 4);
+        facts.seen = sqlite3_column_int64(row, 5);
+        facts.offered = sqlite3_column_int64(row, 6);
+    }
+    return facts;
+}
+
+/* A number can come round again, so a submit starts the job's story afresh. */
+static void note_submit(Store *store, uint64_t cluster, JobKey job, Moment when, Moment offered)
+{
+    SQL_RUN(store,
+            "INSERT INTO fact (job, cluster, mine, live, submitted, offered) VALUES (?1, ?2, 1, 1, ?3, ?4) "
+            "ON CONFLICT (job) DO UPDATE SET cluster = ?2, mine = 1, live = 1, submitted = ?3, seen = 0,"
+            "  offered = ?4 WHERE submitted < ?3",
+            INTEGER(job), INTEGER(cluster), INTEGER(when), INTEGER(offered));
+}
+
+/* Offers take their moment inside the write transaction, so they become visible in order. */
+void store_note_submit(Store *store, uint64_t cluster, JobKey job, Moment when)
+{
+    note_submit(store, cluster, job, when, clock_now());
+    if (job != job_family(job))
+        note_submit(store, cluster, job_family(job), when, 0);
+}
+
+void store_note_change(Store *store, JobKey job, Moment when)
+{
+    SQL_RUN(store,
+            "INSERT INTO fact (job, changed) VALUES (?1, ?2) "
+            "ON CONFLICT (job) DO UPDATE SET changed = ?2 WHERE changed < ?2",
+            INTEGER(job), INTEGER(when));
+}
+
+/* A query that began before the submit may have seen an earlier job of the same number. */
+static void note_seen(Store *store, const Sighting *sighting, JobKey job, bool mine, bool offer, bool live)
+{
+    SQL_RUN(
+        store,
+        "INSERT INTO fact (job, cluster, mine, live, seen, offered) VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+        "ON CONFLICT (job) DO UPDATE SET cluster = ?2,"
+        "  mine = ?3 OR (mine AND cluster = ?2),"
+        "  live = live OR (?4 AND ended < ?7),"
+        "  submitted = CASE WHEN cluster = ?2 THEN submitted ELSE 0 END,"
+        "  seen = CASE WHEN cluster = ?2 AND seen THEN seen ELSE ?5 END,"
+        "  offered = CASE WHEN cluster = ?2 AND offered THEN offered ELSE ?6 END "
+        "WHERE submitted < ?7 AND"
+        "  (cluster != ?2 OR NOT seen OR ?3 > mine OR (?6 AND NOT offered) OR (?4 > live AND ended < ?7))",
+        INTEGER(job), INTEGER(sighting->cluster), INTEGER(mine), INTEGER(live), INTEGER(sighting->finished),
+        INTEGER(mine && offer ? clock_now() : 0), INTEGER(sighting->began));
+}
+
+static void note_seen_with_family(Store *store, const Sighting *sighting, JobKey job, bool mine, bool live)
+{
+    note_seen(store, sighting, job, mine, true, live);
+    if (job != job_family(job))
+        note_seen(store, sighting, job_family(job), mine, false, live);
+}
+
+/* Only the first sight of an end counts. Otherwise two formats would expire each other for ever. */
+static void note_end(Store *store, const Sighting *sighting, JobKey job)
+{
+    SQL_RUN(store,
+            "UPDATE fact SET ended = max(ended, ?2), live = 0 WHERE job = ?1 AND (live OR NOT ended)"
+            "  AND submitted < ?3",
+            INTEGER(job), INTEGER(sighting->finished), INTEGER(sighting->began));
+}
+
+static void note_end_with_family(Store *store, const Sighting *sighting, JobKey job)
+{
+    note_end(store, sighting, job);
+    if (job_is_array(job))
+        note_end(store, sighting, job_family(job));
+}
+
+void store_note_live(Store *store, const Sighting *sighting, JobKey job, bool mine)
+{
+    note_seen_with_family(store, sighting, job, mine, true);
+}
+
+void store_note_ended(Store *store, const Sighting *sighting, JobKey job, bool mine)
+{
+    note_seen_with_family(store, sighting, job, mine, false);
+    note_end_with_family(store, sighting, job);
+}
+
+void store_note_gone(Store *store, const Sighting *sighting, JobKey job, bool even_unknown)
+{
+    if (even_unknown)
+        SQL_RUN(store, "INSERT OR IGNORE INTO fact (job) VALUES (?1)", INTEGER(job));
+    note_end_with_family(store, sighting, job);
+}
+
+void store_note_existed(Store *store, const Sighting *sighting, JobKey job)
+{
+    SQL_RUN(store,
+            "UPDATE fact SET seen = ?2 WHERE job = ?1 AND cluster = ?3 AND NOT seen AND submitted < ?2",
+            INTEGER(job_family(job)), INTEGER(sighting->began - 1), INTEGER(sighting->cluster));
+}
+
+/* Moves `*next` along the sorted keys; the jobs asked about must ascend too. */
+static bool has_family(const JobKeys *keys, size_t *next, JobKey job)
+{
+    while (*next < keys->count && keys->items[*next] < job_family(job))
+        ++*next;
+    return *next < keys->count && job_family(keys->items[*next]) == job_family(job);
+}
+
+/* What a census means for the jobs that were live. */
+typedef struct {
+    JobKeys settled; /* listed as live, as we knew */
+    JobKeys first_seen;
+    JobKeys ended;
+    JobKeys gone;
+} CensusNews;
+
+static void compare_with_live_facts(Store *store, const Sighting *sighting, const Census *census,
+                                    CensusNews *news)
+{
+    sqlite3_stmt *row =
+        SQL(store,
+            "SELECT job, mine, seen FROM fact INDEXED BY fact_live WHERE live AND cluster = ?1"
+            "  AND submitted < ?2 ORDER BY job",
+            INTEGER(sighting->cluster), INTEGER(sighting->began));
+    size_t next_live = 0;
+    size_t next_ended = 0;
+    while (sql_row(store, row)) {
+        JobKey job = sqlite3_column_int64(row, 0);
+        bool mine = sqlite3_column_int(row, 1);
+        Moment seen = sqlite3_column_int64(row, 2);
+        bool family_lives = has_family(census->live, &next_live, job);
+        bool family_ended = has_family(census->ended, &next_ended, job);
+        if (family_lives && (!job_is_task(job) || !keys_has(census->ended, job)))
+            keys_add(!seen ? &news->first_seen : &news->settled, job);
+        else if (family_ended && (census->all_mine || keys_has(census->ended, job)))
+            keys_add(&news->ended, job);
+        else if (census->all_mine && mine && seen < sighting->began)
+            keys_add(&news->gone, job);
+        if (census->only_mine && !mine && news->settled.count &&
+            news->settled.items[news->settled.count - 1] == job)
+            news->settled.count--;
+    }
+}
+
+void store_note_census(Store *store, const Sighting *sighting, const Census *census)
+{
+    CensusNews news = {0};
+    compare_with_live_facts(store, sighting, census, &news);
+    for (size_t i = 0; i < news.first_seen.count; i++)
+        note_seen(store, sighting, news.first_seen.items[i], false, false, true);
+    for (size_t i = 0; i < news.ended.count; i++)
+        store_note_ended(store, sighting, news.ended.items[i], false);
+    for (size_t i = 0; i < news.gone.count; i++)
+        note_end(store, sighting, news.gone.items[i]);
+    for (size_t i = 0; census->only_mine && i < census->ended->count; i++)
+        if (!keys_has(census->live, census->ended->items[i]))
+            store_note_ended(store, sighting, census->ended->items[i], true);
+    for (size_t i = 0; census->only_mine && i < census->live->count; i++)
+        if (!keys_has(&news.settled, census->live->items[i]))
+            store_note_live(store, sighting, census->live->items[i], true);
+    keys_release(&news.settled);
+    keys_release(&news.first_seen);
+    keys_release(&news.ended);
+    keys_release(&news.gone);
+}
+
+static void add_families(Store *store, sqlite3_stmt *row, JobKeys *jobs)
+{
+    while (sql_row(store, row))
+        keys_add(jobs, job_family(sqlite3_column_int64(row, 0)));
+}
+
+void store_ended_since(Store *store, Moment since, JobKeys *jobs)
+{
+    add_families(store,
+                 SQL(store, "SELECT job FROM fact WHERE ended > 0 AND ended > ?1 AND job & ?2 < ?3",
+                     INTEGER(since), INTEGER(JOB_SLOT_MASK), INTEGER(JOB_SLOT_FIRST_TASK)),
+                 jobs);
+}
+
+void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment before, JobKeys *jobs)
+{
+    add_families(
+        store,
+        SQL(store,
+            "SELECT family.job FROM fact AS offer INDEXED BY fact_offered"
+            "  CROSS JOIN fact AS family ON family.job = offer.job & ~?4 "
+            "WHERE offer.offered > 0 AND offer.offered > ?2 AND NOT offer.seen AND family.cluster = ?1"
+            "  AND NOT family.seen AND family.submitted > max(?2, 0) AND family.submitted < ?3",
+            INTEGER(cluster), INTEGER(after), INTEGER(before), INTEGER(JOB_SLOT_MASK)),
+        jobs);
+}
+
+Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKey near, uint64_t reach,
+                          JobKeys *jobs)
+{
+    sqlite3_stmt *row =
+        SQL(store, "SELECT job, offered, live FROM fact WHERE offered > 0 AND offered > ?2 AND cluster = ?1",
+            INTEGER(cluster), INTEGER(since));
+    while (sql_row(store, row)) {
+        JobKey job = sqlite3_column_int64(row, 0);
+        since = later_of(since, sqlite3_column_int64(row, 1));
+        if (sqlite3_column_int(row, 2) || job_number(job > near ? job - near : near - job) <= reach)
+            keys_add(jobs, job);
+    }
+    return since;
+}
+
+void store_trim_facts(Store *store, Moment ended_before, Moment any_before)
+{
+    SQL_RUN(
+        store,
+        "DELETE FROM fact WHERE max(submitted, seen, changed, ended) < CASE WHEN live THEN ?2 ELSE ?1 END",
+        INTEGER(ended_before), INTEGER(any_before));
+}

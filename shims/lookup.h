@@ -1,0 +1,33 @@
+/* Finds programs: the real command behind a shim, and the parts of our own installed tree. */
+#ifndef QSHIELD_SHIMS_LOOKUP_H
+#define QSHIELD_SHIMS_LOOKUP_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Every shim carries this name in an ELF note, so that copies and other versions know each other. */
+#define SHIM_NOTE_NAME "qshield-shim"
+/* Where a real binary goes when a shim takes its place. */
+#define DISPLACED_FOLDER ".qshield-real"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+typedef struct {
+    char path[PATH_MAX];
+    uint64_t identity; /* changes when the file does */
+} RealProgram;
+
+/* `name` in `directory`, or the program that a shim there displaced. */
+bool real_program_in(const char *directory, const char *name, RealProgram *real);
+/* The first `name` after the first shim on `search_path`; with no shim there, the first at all. */
+bool real_program_on_path(const char *search_path, const char *name, RealProgram *real);
+/* For the shim: what it stands in for, however it was called. */
+bool real_program_behind_shim(const char *name, RealProgram *real);
+/* Replaces this process. If that fails it says why and exits. */
+_Noreturn void become_real_program(const char *path, char *const *argv);
+
+/* `relative` to the folder of the running executable, as in "../../bin/qshield". */
+bool path_from_executable(const char *relative, char path[PATH_MAX]);
+
+#endif

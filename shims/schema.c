@@ -1,0 +1,61 @@
+/* The tables. Columns named for a moment hold microseconds since boot; a `stamp` is when a query began. */
+#include "store/sql.h"
+
+#include "proxy/base/memory.h"
+
+#include <stdlib.h>
+
+static const char VERSION_1[] =
+    "CREATE TABLE state (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE memo (kind INTEGER, key INTEGER, written INTEGER, hash INTEGER, content BLOB,"
+    "  PRIMARY KEY (kind, key));"
+
+    /* See facts.h. */
+    "CREATE TABLE fact (job INTEGER PRIMARY KEY, cluster INTEGER NOT NULL DEFAULT 0,"
+    "  mine INTEGER NOT NULL DEFAULT 0, live INTEGER NOT NULL DEFAULT 0, submitted INTEGER NOT NULL DEFAULT "
+    "0,"
+    "  seen INTEGER NOT NULL DEFAULT 0, changed INTEGER NOT NULL DEFAULT 0, ended INTEGER NOT NULL DEFAULT 0,"
+    "  offered INTEGER NOT NULL DEFAULT 0);"
+    "CREATE INDEX fact_ended ON fact (ended) WHERE ended > 0;"
+    "CREATE INDEX fact_offered ON fact (offered) WHERE offered > 0;"
+    "CREATE INDEX fact_live ON fact (job, cluster, mine, submitted, seen, live) WHERE live;"
+
+    /* See views.h. */
+    "CREATE TABLE view (id INTEGER PRIMARY KEY, revised INTEGER, swept INTEGER, offered INTEGER,"
+    "  variant INTEGER, size INTEGER, records INTEGER, hash INTEGER, header BLOB);"
+    "CREATE TABLE watch (view INTEGER, key INTEGER, stamp INTEGER, suspect INTEGER, PRIMARY KEY (view, key))"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE batch (view INTEGER, stamp INTEGER, last_key INTEGER, hash INTEGER, footer BLOB, sequence "
+    "BLOB,"
+    "  PRIMARY KEY (view, stamp, last_key));"
+    "CREATE TABLE piece (view INTEGER, key INTEGER, job INTEGER, nth INTEGER, hash INTEGER, flags INTEGER,"
+    "  alias INTEGER, tag BLOB, bytes BLOB);"
+    "CREATE INDEX piece_slot ON piece (view, key, job, nth, hash, flags);"
+
+    /* See wholes.h. */
+    "CREATE TABLE whole (id INTEGER PRIMARY KEY, stamp INTEGER, lifetime INTEGER, status INTEGER,"
+    "  file_size INTEGER, hash INTEGER, presence BLOB, err BLOB, mixed BLOB, out BLOB, live BLOB);"
+    "CREATE INDEX whole_age ON whole (stamp, file_size);";
+
+/* Step N makes format N + 1. A released step is never edited: a change is a new step, with a test. */
+static const char *const MIGRATIONS[] = {VERSION_1};
+
+void schema_migrate(Store *store)
+{
+    int64_t version = sql_number(store, sql_bind(store, "PRAGMA user_version", NULL));
+    if (version < 0 || (size_t)version > COUNT_OF(MIGRATIONS)) {
+        store_fail(store, STORE_DAMAGED, "a later version of qshield wrote it");
+        return;
+    }
+    for (size_t step = (size_t)version; step < COUNT_OF(MIGRATIONS); step++) {
+        char *script = formatted("%s PRAGMA user_version = %zu", MIGRATIONS[step], step + 1);
+        sql_script(store, script);
+        free(script);
+    }
+}
+
+void schema_forget_boot(Store *store)
+{
+    sql_script(store, "DELETE FROM state; DELETE FROM fact; DELETE FROM view; DELETE FROM watch;"
+                      "DELETE FROM batch; DELETE FROM piece; DELETE FROM whole");
+}

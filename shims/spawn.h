@@ -1,0 +1,18 @@
+#ifndef QSHIELD_SHIMS_SPAWN_H
+#define QSHIELD_SHIMS_SPAWN_H
+
+#include "shims/runtime.h"
+
+/* The qshield command of the tree that this executable belongs to. */
+bool find_qshield(char path[PATH_MAX]);
+
+/*
+ * Starts a proxy that shares no descriptor, terminal or working directory with the caller. After CLAIM_WON
+ * the socket already listens, so there is nothing to wait for.
+ */
+Claim spawn_proxy(const Runtime *runtime);
+
+/* Gives a new process default signal handling, whatever its parent ignored or blocked. */
+void reset_signals(void);
+
+#endif

@@ -1,0 +1,270 @@
+#include "store/sql.h"
+
+#include "proxy/base/log.h"
+#include "proxy/base/memory.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *text;
+    sqlite3_stmt *statement;
+} Prepared;
+
+struct Store {
+    sqlite3 *database;
+    StoreHealth health;
+    StoreHealth opening; /* what every transaction starts from */
+    bool writing;
+    char problem[256];
+    Prepared *prepared;
+    size_t prepared_count;
+    size_t prepared_capacity;
+};
+
+/* SQLite has one writer; a mutex queues the others without polling. */
+static pthread_mutex_t writer_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void store_fail(Store *store, StoreHealth health, const char *cause)
+{
+    if (store->health != STORE_OK)
+        return;
+    store->health = health;
+    snprintf(store->problem, sizeof store->problem, "%s", cause);
+}
+
+/* Our statements are constant, so a plain error means that the tables are not the ones we made. */
+static bool check(Store *store, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
+        return true;
+    bool damaged = result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_ERROR ||
+                   result == SQLITE_CONSTRAINT || result == SQLITE_PROTOCOL;
+    store_fail(store, damaged ? STORE_DAMAGED : STORE_FAILED, sqlite3_errmsg(store->database));
+    return false;
+}
+
+const char *store_problem(const Store *store)
+{
+    return store->problem;
+}
+
+static sqlite3_stmt *prepared(Store *store, const char *text)
+{
+    for (size_t i = 0; i < store->prepared_count; i++)
+        if (store->prepared[i].text == text)
+            return store->prepared[i].statement;
+    sqlite3_stmt *statement = NULL;
+    if (!check(store,
+               sqlite3_prepare_v3(store->database, text, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)))
+        return NULL;
+    store->prepared =
+        make_room(store->prepared, store->prepared_count, &store->prepared_capacity, sizeof *store->prepared);
+    store->prepared[store->prepared_count++] = (Prepared){text, statement};
+    return statement;
+}
+
+static int bind_value(sqlite3_stmt *statement, int index, const SqlValue *value)
+{
+    const char *data = value->bytes.data ? value->bytes.data : "";
+    switch (value->type) {
+    case SQL_INTEGER:
+        return sqlite3_bind_int64(statement, index, value->number);
+    case SQL_BLOB:
+        return sqlite3_bind_blob64(statement, index, data, value->bytes.size, SQLITE_STATIC);
+    case SQL_TEXT:
+        return sqlite3_bind_text64(statement, index, data, value->bytes.size, SQLITE_STATIC, SQLITE_UTF8);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+sqlite3_stmt *sql_bind(Store *store, const char *text, const SqlValue *values)
+{
+    sqlite3_stmt *statement = store->health == STORE_OK ? prepared(store, text) : NULL;
+    if (!statement)
+        return NULL;
+    sqlite3_reset(statement);
+    for (int i = 0; values && values[i].type != SQL_NO_VALUE; i++)
+        if (!check(store, bind_value(statement, i + 1, &values[i])))
+            return NULL;
+    return statement;
+}
+
+bool sql_row(Store *store, sqlite3_stmt *statement)
+{
+    if (!statement || store->health != STORE_OK)
+        return false;
+    int result = sqlite3_step(statement);
+    return check(store, result) && result == SQLITE_ROW;
+}
+
+size_t sql_run(Store *store, sqlite3_stmt *statement)
+{
+    sql_row(store, statement);
+    return store->health == STORE_OK ? (size_t)sqlite3_changes(store->database) : 0;
+}
+
+int64_t sql_number(Store *store, sqlite3_stmt *statement)
+{
+    int64_t number = sql_row(store, statement) ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_reset(statement);
+    return number;
+}
+
+void sql_script(Store *store, const char *script)
+{
+    if (store->health == STORE_OK)
+        check(store, sqlite3_exec(store->database, script, NULL, NULL, NULL));
+}
+
+Bytes sql_bytes(sqlite3_stmt *statement, int column)
+{
+    const char *data = sqlite3_column_blob(statement, column);
+    return (Bytes){data, (size_t)sqlite3_column_bytes(statement, column)};
+}
+
+static Store *open_with(const char *path, int flags)
+{
+    Store *store = allocate(sizeof *store);
+    if (check(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+        sqlite3_busy_timeout(store->database, 2000);
+    /* A crash of the machine may damage an unsynced file, and then it is rebuilt. */
+    sql_script(store, "PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA temp_store = FILE;"
+                      "PRAGMA journal_size_limit = 4194304");
+    store->opening = store->health;
+    return store;
+}
+
+Store *store_connect(const char *path)
+{
+    return open_with(path, SQLITE_OPEN_READWRITE);
+}
+
+static Store *prepare_once(const char *path, const char *boot_id)
+{
+    Store *store = open_with(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    sql_script(store, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    store->opening = store->health;
+    store_begin_writing(store);
+    schema_migrate(store);
+    int64_t boot = (int64_t)bytes_hash(bytes_of(boot_id), 0);
+    if (store_value(store, "boot") != boot) {
+        schema_forget_boot(store);
+        store_set_value(store, "boot", boot);
+    }
+    store->opening = store_end(store);
+    return store;
+}
+
+Store *store_prepare(const char *path, const char *boot_id)
+{
+    Store *store = prepare_once(path, boot_id);
+    if (store->opening == STORE_DAMAGED) {
+        log_line("setting the store %s aside: %s", path, store->problem);
+        store_close(store);
+        store_set_aside(path);
+        store = prepare_once(path, boot_id);
+    }
+    if (store->opening != STORE_OK)
+        log_line("cannot open the store %s: %s", path, store->problem);
+    return store;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < store->prepared_count; i++)
+        sqlite3_finalize(store->prepared[i].statement);
+    sqlite3_close(store->database);
+    free(store->prepared);
+    free(store);
+}
+
+void store_set_aside(const char *path)
+{
+    static const char *const COMPANIONS[] = {"-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(COMPANIONS); i++) {
+        char *companion = formatted("%s%s", path, COMPANIONS[i]);
+        unlink(companion);
+        free(companion);
+    }
+    char *aside = formatted("%s.damaged", path);
+    if (rename(path, aside) != 0)
+        unlink(path);
+    free(aside);
+}
+
+void store_begin_reading(Store *store)
+{
+    store->health = store->opening;
+    sql_run(store, sql_bind(store, "BEGIN", NULL));
+}
+
+void store_begin_writing(Store *store)
+{
+    pthread_mutex_lock(&writer_lock);
+    store->writing = true;
+    store->health = store->opening;
+    sql_run(store, sql_bind(store, "BEGIN IMMEDIATE", NULL));
+}
+
+StoreHealth store_end(Store *store)
+{
+    for (size_t i = 0; i < store->prepared_count; i++)
+        if (sqlite3_stmt_busy(store->prepared[i].statement))
+            sqlite3_reset(store->prepared[i].statement);
+    sql_run(store, sql_bind(store, "COMMIT", NULL));
+    if (store->database && !sqlite3_get_autocommit(store->database))
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    if (store->writing)
+        pthread_mutex_unlock(&writer_lock);
+    store->writing = false;
+    return store->health;
+}
+
+void store_shrink(Store *store)
+{
+    if (store->database)
+        sqlite3_db_release_memory(store->database);
+}
+
+int64_t store_value(Store *store, const char *name)
+{
+    return sql_number(store, SQL(store, "SELECT value FROM state WHERE name = ?1", TEXT(bytes_of(name))));
+}
+
+void store_set_value(Store *store, const char *name, int64_t value)
+{
+    SQL_RUN(store,
+            "INSERT INTO state VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = ?2 WHERE value != ?2",
+            TEXT(bytes_of(name)), INTEGER(value));
+}
+
+bool store_memo(Store *store, MemoKind kind, uint64_t key, int64_t written_after, Buffer *content)
+{
+    sqlite3_stmt *row =
+        SQL(store, "SELECT content, hash FROM memo WHERE kind = ?1 AND key = ?2 AND written > ?3",
+            INTEGER(kind), INTEGER(key), INTEGER(written_after));
+    if (!sql_row(store, row) || bytes_hash(sql_bytes(row, 0), key) != (uint64_t)sqlite3_column_int64(row, 1))
+        return false;
+    buffer_set(content, sql_bytes(row, 0));
+    return true;
+}
+
+void store_set_memo(Store *store, MemoKind kind, uint64_t key, Bytes content)
+{
+    SQL_RUN(store, "REPLACE INTO memo VALUES (?1, ?2, ?3, ?4, ?5)", INTEGER(kind), INTEGER(key),
+            INTEGER(time(NULL)), INTEGER(bytes_hash(content, key)), BLOB(content));
+}
+
+void store_trim_memos(Store *store, size_t count)
+{
+    SQL_RUN(store,
+            "DELETE FROM memo WHERE rowid IN (SELECT rowid FROM memo ORDER BY rowid DESC LIMIT -1 OFFSET ?1)",
+            INTEGER(count));
+}

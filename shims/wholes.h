@@ -1,0 +1,28 @@
+/* Answers that are cached whole. A large stdout is a file of its own, which is named after the stamp. */
+#ifndef QSHIELD_STORE_WHOLES_H
+#define QSHIELD_STORE_WHOLES_H
+
+#include "proxy/base/job.h"
+#include "store/store.h"
+
+typedef struct {
+    Moment stamp; /* 0 if there is none */
+    unsigned lifetime;
+    int status;
+    size_t file_size; /* 0 if stdout is in `out` */
+    Buffer presence;  /* a byte for each operand */
+    Buffer out;
+    Buffer err;
+    Buffer mixed; /* what `2>&1` gave, if a caller needed that and both streams had something */
+} Whole;
+
+Whole store_whole(Store *store, uint64_t id);
+/* `live` is the sorted plain keys of the jobs that a listing shows as live. Returns the stamp it replaced. */
+Moment store_put_whole(Store *store, uint64_t id, const Whole *whole, const JobKeys *live);
+/* Whether that listing shows one of these jobs as live. */
+bool store_whole_shows_any(Store *store, uint64_t id, const JobKeys *jobs);
+/* Keeps the newest, within all three bounds, and adds the stamps of those that have a file. */
+void store_trim_wholes(Store *store, Moment before, size_t count, size_t file_bytes, JobKeys *files);
+void whole_release(Whole *whole);
+
+#endif
