@@ -7,7 +7,7 @@ TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
 TEST_BUILD := $(BUILD)/tests
 SUPPORT := $(TEST_BUILD)/libsupport.a
 CRITERION_LIBS = $(shell $(PKG_CONFIG) --libs criterion)
-LINK_TEST = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARY_LIBS)
+LINK_TEST = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) -Wl,--as-needed $(LIBRARY_LIBS)
 # For Criterion, such as CRITERION="--filter 'sge_cut/*' --verbose".
 CRITERION ?=
 
@@ -35,5 +35,5 @@ test-unit-plain: $(TEST_BUILD)/unit
 test-unit-sanitized:
 	+@$(SANITIZED_MAKE) test-unit-plain
 
-include tests/support/lint.mk
+include $(wildcard tests/*/*.mk)
 -include $(TEST_SOURCES:%.c=$(BUILD)/objects/%.d)

@@ -2,42 +2,21 @@
  */
 #include "proxy/base/files.h"
 #include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
 #include "tests/support/expect.h"
+#include "tests/support/pattern.h"
 #include "tests/support/replay.h"
 
 #include <jansson.h>
 #include <string.h>
 
-static const char *const PLACEHOLDERS[][2] = {
-    {"{id}", "12"}, {"{ids,}", "12,13,14"}, {"{user}", "user1"}, {"{queue}", "workq"}, {"{name}", "flow"},
-};
-
-static void add_argument(Words *argv, const char *pattern)
-{
-    if (strcmp(pattern, "{ids...}") == 0) {
-        words_add(argv, "12");
-        words_add(argv, "13");
-        return;
-    }
-    for (size_t i = 0; i < COUNT_OF(PLACEHOLDERS); i++) {
-        const char *at = strstr(pattern, PLACEHOLDERS[i][0]);
-        if (at) {
-            words_adopt(argv, formatted("%.*s%s%s", (int)(at - pattern), pattern, PLACEHOLDERS[i][1],
-                                        at + strlen(PLACEHOLDERS[i][0])));
-            return;
-        }
-    }
-    words_add(argv, pattern);
-}
-
 static void check_row(const Dialect *dialect, const char *version, Bytes patterns, Bytes kind)
 {
     json_t *array = json_loadb(patterns.data, patterns.size, 0, NULL);
     cr_assert(json_array_size(array), "not an argv: %.*s", BYTES_ARG(patterns));
-    Words argv = {0};
+    Words pattern = {0};
     for (size_t i = 0; i < json_array_size(array); i++)
-        add_argument(&argv, json_string_value(json_array_get(array, i)));
+        words_add(&pattern, json_string_value(json_array_get(array, i)));
+    Words argv = pattern_with_numbers(words_list(&pattern), (const uint64_t[]){12, 13}, 2);
     Classified classified = classify_argv(dialect, version, words_list(&argv), ARGV("LC_ALL=C"));
     CallKind got = classified.call.kind;
     cr_expect(got == CALL_SLICED || got == CALL_WHOLE, "not cached: %.*s", BYTES_ARG(patterns));
@@ -46,6 +25,7 @@ static void check_row(const Dialect *dialect, const char *version, Bytes pattern
         cr_expect_eq(got, CALL_SLICED, "not sliced: %.*s", BYTES_ARG(patterns));
     classified_release(&classified);
     words_release(&argv);
+    words_release(&pattern);
     json_decref(array);
 }
 

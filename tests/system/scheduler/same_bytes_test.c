@@ -1,0 +1,115 @@
+/* The shim's stdout, stderr and exit status are the real command's. */
+#include "tests/system/scheduler/lab.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static void lift_budget(void)
+{
+    session_set("QSHIELD_INTERVAL=30m");
+    session_set("QSHIELD_RATE=60000");
+    session_set("QSHIELD_BURST=1000");
+}
+
+static void expect_same(Streams streams, const Words *argv)
+{
+    static int differences;
+    char *difference = difference_from_real(streams, words_list(argv));
+    cr_expect_null(difference, "%s%s: %s", words_joined(argv), streams == STREAMS_APART ? "" : " 2>&1",
+                   difference);
+    differences += difference != NULL;
+    cr_assert_lt(differences, 10, "too many differences to go on");
+    free(difference);
+}
+
+/* Equal bytes prove little if the self-check has turned slicing off. */
+static void expect_slicing(size_t calls)
+{
+    size_t used = real_status_commands();
+    fprintf(stderr, "%s: %zu calls compared, for which qshield ran %zu real commands\n", DRIVER.dialect,
+            calls, used);
+    const char *rejected = rejected_views();
+    cr_expect_str_empty(rejected, "the self-check rejected:\n%s", rejected);
+    cr_expect_gt(proxy_counter("calls", "hit"), 0);
+}
+
+Test(scheduler, known_unknown_finished_and_mixed_ids)
+{
+    lift_budget();
+    Population population = {0};
+    submit_jobs(THROUGH_SHIMS, &population, PLAN_HELD, 2);
+    submit_jobs(THROUGH_SHIMS, &population, PLAN_SHORT, 2);
+    await_short_jobs(&population);
+    size_t calls = 0;
+    /* The first pass earns the views their trust; the second, with other ids, gets slices. */
+    for (size_t pass = 0; pass < 2; pass++) {
+        uint64_t known = population.jobs[pass].number;
+        uint64_t finished = population.jobs[2 + pass].number;
+        uint64_t unknown = 900000 + pass;
+        const uint64_t cases[][4] = {
+            {1, known},
+            {1, unknown},
+            {1, finished},
+            {3, known, unknown, finished},
+            {3, unknown, finished, known},
+        };
+        for (const Pattern *format = DRIVER.formats; *format; format++) {
+            for (size_t i = 0; i < COUNT_OF(cases); i++, calls += 2) {
+                Words argv = pattern_with_numbers(*format, cases[i] + 1, cases[i][0]);
+                expect_same(STREAMS_APART, &argv);
+                expect_same(STREAMS_ONE_FILE, &argv);
+                words_release(&argv);
+            }
+        }
+    }
+    expect_slicing(calls);
+}
+
+static void populate(Population *population)
+{
+    submit_jobs(AROUND_SHIMS, population, PLAN_RUNNING, 2);
+    submit_jobs(THROUGH_SHIMS, population, PLAN_HELD, 4);
+    for (const char *const *name = DRIVER.odd_names; name && *name; name++) {
+        Job job = {.plan = PLAN_HELD};
+        snprintf(job.name, sizeof job.name, "%s", *name);
+        population_submit(population, job);
+    }
+    for (const char *const *value = DRIVER.odd_values; value && *value; value++)
+        population_submit(population, (Job){.plan = PLAN_HELD, .value = *value});
+    for (Plan plan = PLAN_HELD; DRIVER.has_arrays && plan <= PLAN_SHORT; plan++)
+        population_submit(population, (Job){.plan = plan, .tasks = plan == PLAN_HELD ? 12 : 3});
+    if (DRIVER.populate)
+        DRIVER.populate(population);
+    population_submit(population, (Job){.plan = PLAN_SHORT, .exit_status = 3});
+    submit_jobs(THROUGH_SHIMS, population, PLAN_SHORT, 2);
+    await_short_jobs(population);
+}
+
+static void random_format(Random *random, const Population *population, Words *argv)
+{
+    size_t formats = 1;
+    while (DRIVER.formats[formats])
+        formats++;
+    uint64_t numbers[5];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = random_number(random, population);
+    Pattern format = DRIVER.formats[random_below(random, formats)];
+    *argv = pattern_with_numbers(format, numbers, 1 + random_below(random, COUNT_OF(numbers)));
+}
+
+Test(scheduler, random_calls)
+{
+    lift_budget();
+    Population population = {0};
+    populate(&population);
+    Random random = {number_from_environment("TEST_SEED", 1)};
+    size_t calls = number_from_environment("TEST_CALLS", 5000);
+    for (size_t i = 0; i < calls; i++) {
+        Words argv = {0};
+        (DRIVER.random_call ? DRIVER.random_call : random_format)(&random, &population, &argv);
+        expect_same(random_one_in(&random, 5) ? STREAMS_ONE_FILE : STREAMS_APART, &argv);
+        words_release(&argv);
+    }
+    expect_slicing(calls);
+}

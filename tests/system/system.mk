@@ -1,0 +1,29 @@
+# Whole-product tests. The tools and test programs are always the plain build's; TEST_TREE picks the product.
+DRIVERS := $(basename $(notdir $(wildcard tests/system/drivers/*.c)))
+STANDIN := $(TEST_BUILD)/standin
+SYSTEM_TOOLS := $(STANDIN) $(TEST_BUILD)/counter $(TEST_BUILD)/relay
+SYSTEM_OBJECTS := $(call objects_of,$(wildcard tests/system/*.c))
+
+.PHONY: standin sanitized-tree test-system test-product test-product-sanitized
+
+standin: $(STANDIN)
+
+$(STANDIN): $(call objects_of,$(wildcard tests/standin/*.c)) $(SUPPORT) $(LIBRARY)
+	@$(LINK_TEST)
+
+$(TEST_BUILD)/counter $(TEST_BUILD)/relay: $(TEST_BUILD)/%: $(BUILD)/objects/tests/system/tools/%.o \
+    $(BUILD)/objects/tests/system/relay.o $(SUPPORT) $(LIBRARY)
+	@$(LINK_TEST)
+
+$(DRIVERS:%=$(TEST_BUILD)/system-%): $(TEST_BUILD)/system-%: $(BUILD)/objects/tests/system/drivers/%.o \
+    $(call objects_of,$(wildcard tests/system/scheduler/*.c)) $(SYSTEM_OBJECTS) $(SUPPORT) $(LIBRARY)
+	@$(LINK_TEST) $(CRITERION_LIBS)
+
+sanitized-tree:
+	+@$(SANITIZED_MAKE) all
+
+$(DRIVERS:%=test-system-%): test-system-%: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) all
+	$< $(CRITERION)
+
+$(DRIVERS:%=test-system-%-sanitized): test-system-%-sanitized: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) sanitized-tree
+	TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized $< $(CRITERION)

@@ -1,0 +1,6 @@
+#include "tests/system/relay.h"
+
+int main(void)
+{
+    return relay_serve();
+}
