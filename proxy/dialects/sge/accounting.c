@@ -14,6 +14,7 @@ enum { FAILED_NOT = 0, FAILED_OVER_LIMIT = 37, FAILED_FIRST_KILLED = 44 };
 typedef struct {
     Bytes text;
     JobInfo job;
+    bool intact;  /* else only its key can be believed */
     bool final;   /* no rerun follows: neither requeued nor left in an error state */
     bool partial; /* may be about one process of a parallel job that is still running */
 } Record;
@@ -30,7 +31,6 @@ void sge_accounting_command(const Invocation *invocation, Command *command)
     command->fed_by_ledger = true;
 }
 
-/* No field that we read can hold a newline, and all come before Univa's free text. */
 static Bytes field(Bytes record, const char *label)
 {
     Bytes rest = bytes_after(record, bytes_find(record, label));
@@ -38,6 +38,14 @@ static Bytes field(Bytes record, const char *label)
     if (bytes_take_prefix(&rest, label))
         bytes_take_line(&rest, &line);
     return bytes_trim(line);
+}
+
+/* Cluster Scheduler prints the submit command raw, before this field. A fake record there cuts it off. */
+static bool has_one_outcome(Bytes record)
+{
+    static const char LABEL[] = "\nexit_status ";
+    Bytes rest = bytes_after(record, bytes_find(record, LABEL));
+    return bytes_take_prefix(&rest, LABEL) && !bytes_has(rest, LABEL);
 }
 
 static bool read_record(Bytes text, Record *record)
@@ -48,9 +56,10 @@ static bool read_record(Bytes text, Record *record)
     uint64_t status = 0;
     Bytes failed_text = field(text, "\nfailed ");
     Bytes status_text = field(text, "\nexit_status ");
-    if (!sge_number(field(text, "\njobnumber "), &number) || !bytes_take_number(&failed_text, &failed) ||
-        !bytes_take_number(&status_text, &status) || !bytes_ends(text, "\n"))
+    if (!sge_number(field(text, "\njobnumber "), &number) || !bytes_ends(text, "\n"))
         return false;
+    bool intact = bytes_take_number(&failed_text, &failed) && bytes_take_number(&status_text, &status) &&
+                  has_one_outcome(text);
     *record = (Record){
         .text = text,
         .job = {.key =
@@ -59,6 +68,7 @@ static bool read_record(Bytes text, Record *record)
                 .state = failed == FAILED_NOT && status == 0 ? JOB_DONE : JOB_FAILED,
                 .has_exit_status = true,
                 .exit_status = (int)status},
+        .intact = intact,
         .final = failed == FAILED_NOT || failed == FAILED_OVER_LIMIT || failed >= FAILED_FIRST_KILLED,
         .partial =
             !bytes_is(field(text, "\ngranted_pe "), "NONE") && !bytes_is(field(text, "\npe_taskid "), "NONE"),
@@ -72,22 +82,16 @@ static bool visit_text(Bytes text, RecordVisitor *visit, void *context)
     return read_record(text, &record) && visit(&record, context);
 }
 
-/* Cluster Scheduler's rule is longer than the others'. */
-static bool is_separator(Bytes line)
-{
-    return bytes_starts(line, "==========") && bytes_ends(line, "=\n");
-}
-
 static bool visit_records(Reader *reader, RecordVisitor *visit, void *context)
 {
     Buffer text = {0};
     bool understood = true;
     for (Bytes line; understood && reader_line(reader, &line);) {
-        if (is_separator(line) && text.size) {
+        if (bytes_is(line, SGE_SEPARATOR) && text.size) {
             understood = visit_text(buffer_bytes(&text), visit, context);
             buffer_resize(&text, 0);
         }
-        understood &= text.size ? text.size <= LIMIT_RECORD_BYTES : is_separator(line);
+        understood &= text.size ? text.size <= LIMIT_RECORD_BYTES : bytes_is(line, SGE_SEPARATOR);
         buffer_add(&text, line);
     }
     understood = understood && text.size && visit_text(buffer_bytes(&text), visit, context);
@@ -127,16 +131,22 @@ static Verdict read_records(Reader *reader, RecordVisitor *visit, void *context)
 typedef struct {
     Cutting *cutting;
     const char *user;
+    bool has_suspect;
 } Cutter;
 
 static bool cut_record(const Record *record, void *context)
 {
-    const Cutter *cutter = context;
+    Cutter *cutter = context;
     JobKey job = record->job.key;
     bool ended = record->final && !record->partial;
     cutter->cutting->record_count++;
     if (!cutter->cutting->wants(cutter->cutting, job_family(job)))
         return false;
+    if (!record->intact) {
+        cutter->cutting->suspect(cutter->cutting, job_family(job));
+        cutter->has_suspect = true;
+        return false;
+    }
     /* Other tasks of an array may add their records at any time. */
     cutter->cutting->piece(cutter->cutting,
                            &(Piece){.key = job_family(job),
@@ -150,7 +160,9 @@ static bool cut_record(const Record *record, void *context)
 
 Verdict sge_cut_accounting(const Invocation *invocation, Reader *reader, Cutting *cutting)
 {
-    return read_records(reader, cut_record, &(Cutter){cutting, invocation->user});
+    Cutter cutter = {.cutting = cutting, .user = invocation->user};
+    Verdict verdict = read_records(reader, cut_record, &cutter);
+    return cutter.has_suspect ? sge_verdict(reader_finish(reader)) : verdict;
 }
 
 Assembly sge_assemble_accounting(const Call *call, const Selection *selection, Answer *answer)
@@ -171,7 +183,7 @@ Assembly sge_assemble_accounting(const Call *call, const Selection *selection, A
 
 static bool report_outcome(const Record *record, void *context)
 {
-    if (!record->final)
+    if (!record->intact || !record->final)
         return true;
     JobInfo job = record->job;
     Buffer id = {0};
