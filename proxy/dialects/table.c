@@ -1,10 +1,12 @@
 #include "proxy/dialects/dialect.h"
+#include "proxy/dialects/lsf/lsf.h"
 #include "proxy/dialects/sge/sge.h"
 
 #include <string.h>
 
 const Dialect *const DIALECTS[] = {
     &SGE_DIALECT,
+    &LSF_DIALECT,
     NULL,
 };
 

@@ -1,0 +1,37 @@
+/*
+ * IBM Spectrum LSF and the OpenLava family, which volclava belongs to. What is said here of OpenLava was seen
+ * on volclava; what is said of IBM LSF comes from its manual and from published output.
+ */
+#ifndef QSHIELD_DIALECTS_LSF_LSF_H
+#define QSHIELD_DIALECTS_LSF_LSF_H
+
+#include "proxy/dialects/dialect.h"
+
+extern const Dialect LSF_DIALECT;
+
+/* Call.options: the call names two or more different ids, which takes another path through bjobs. */
+enum { LSF_SEVERAL_IDS = 1 };
+
+#define LSF_RULE "------------------------------------------------------------------------------\n"
+/* The tag of a long record that no rule preceded. */
+#define LSF_TAG_FIRST "first"
+
+bool lsf_is_ibm(const Invocation *invocation);
+
+void lsf_classify(const Invocation *invocation, Call *call);
+Verdict lsf_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging);
+
+BulkBuilder lsf_bulk_command;
+Verdict lsf_cut(const Invocation *invocation, const Call *call, unsigned variant, Reader *reader,
+                Cutting *cutting);
+Assembly lsf_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer);
+
+void lsf_submitted_jobs(const char *command, Bytes output, JobKeys *jobs);
+bool lsf_changed_jobs(const Invocation *invocation, JobKeys *jobs);
+
+void lsf_roster_command(const Invocation *invocation, unsigned variant, Command *command);
+Verdict lsf_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+BulkBuilder lsf_outcome_command;
+Verdict lsf_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
+
+#endif

@@ -1,0 +1,212 @@
+#include "proxy/dialects/lsf/story.h"
+
+#include "proxy/base/memory.h"
+#include "proxy/dialects/lsf/ids.h"
+
+/* A wrapped line is indented to the end of a time, which may or may not have a year. */
+enum { TIME_WIDTH = 19, YEAR_WIDTH = 5, INDENT = TIME_WIDTH + 2, SIGNAL_STATUS_BASE = 128, MAX_STATUS = 255 };
+
+/* The host of an UNKWN or ZOMBI job does not answer, so the job may still be running. */
+static const struct {
+    const char *word;
+    JobState state;
+} STATES[] = {
+    {"PEND", JOB_QUEUED},     {"RUN", JOB_RUNNING},     {"DONE", JOB_DONE},     {"EXIT", JOB_FAILED},
+    {"PSUSP", JOB_HELD},      {"WAIT", JOB_QUEUED},     {"PROV", JOB_QUEUED},   {"FWD_PEND", JOB_QUEUED},
+    {"USUSP", JOB_SUSPENDED}, {"SSUSP", JOB_SUSPENDED}, {"UNKWN", JOB_RUNNING}, {"ZOMBI", JOB_RUNNING},
+};
+
+bool lsf_read_state(Bytes word, JobState *state)
+{
+    for (size_t i = 0; i < COUNT_OF(STATES); i++) {
+        if (bytes_is(word, STATES[i].word)) {
+            *state = STATES[i].state;
+            return true;
+        }
+    }
+    return false;
+}
+
+JobKey lsf_record_opening(Bytes line)
+{
+    if (!bytes_take_prefix(&line, "Job <") && !bytes_take_prefix(&line, "Job Id <"))
+        return JOB_NONE;
+    JobKey job = lsf_take_id(&line);
+    return bytes_starts(line, ">,") ? job : JOB_NONE;
+}
+
+static void unwrap(Bytes record, Buffer *text)
+{
+    buffer_set(text, bytes_of(""));
+    for (Bytes line; bytes_take_line(&record, &line);) {
+        size_t blanks = 0;
+        while (blanks < line.size && line.data[blanks] == ' ')
+            blanks++;
+        if (blanks >= INDENT && text->size) {
+            buffer_resize(text, text->size - 1);
+            line = bytes_after(line, blanks >= INDENT + YEAR_WIDTH ? INDENT + YEAR_WIDTH : INDENT);
+        }
+        buffer_add(text, line);
+    }
+}
+
+/* OpenLava drops a blank at which it wraps a line, so each of a label's blanks is optional. */
+static bool take_label(Bytes *rest, const char *label)
+{
+    size_t taken = 0;
+    for (; *label; label++) {
+        if (taken < rest->size && rest->data[taken] == *label)
+            taken++;
+        else if (*label != ' ')
+            return false;
+    }
+    *rest = bytes_after(*rest, taken);
+    return true;
+}
+
+/* The offset of the first `label`, or text.size. */
+static size_t find_label(Bytes text, const char *label)
+{
+    for (size_t at = 0; at < text.size; at++) {
+        if (text.data[at] != *label)
+            continue;
+        Bytes rest = bytes_after(text, at);
+        if (take_label(&rest, label))
+            return at;
+    }
+    return text.size;
+}
+
+static bool skip_past(Bytes *rest, const char *label)
+{
+    Bytes found = bytes_after(*rest, find_label(*rest, label));
+    if (!take_label(&found, label))
+        return false;
+    *rest = found;
+    return true;
+}
+
+static Bytes word_after(Bytes text, const char *label)
+{
+    return skip_past(&text, label) ? bytes_head(text, bytes_find(text, ">")) : (Bytes){0};
+}
+
+/* A name may hold anything, so it ends at the last user and project that come ahead of the command. */
+static size_t find_user(Bytes line)
+{
+    static const char LABEL[] = ">, User <";
+    size_t found = find_label(line, LABEL);
+    line = bytes_head(line, found + find_label(bytes_after(line, found), ", Command <"));
+    for (size_t at = found; at < line.size; at += 1 + find_label(bytes_after(line, at + 1), LABEL)) {
+        Bytes rest = bytes_after(line, at + 1);
+        rest = bytes_after(rest, bytes_find(rest, ">"));
+        if (take_label(&rest, ">, Project <"))
+            found = at;
+    }
+    return found;
+}
+
+/* An unnamed job goes by its command. */
+static Bytes command_of(Bytes rest)
+{
+    if (!skip_past(&rest, ", Command <"))
+        return (Bytes){0};
+    rest = bytes_trim(rest);
+    size_t end = bytes_find(rest, ">, ");
+    return bytes_head(rest, end < rest.size || !bytes_ends(rest, ">") ? end : rest.size - 1);
+}
+
+static void read_opening(Bytes line, LsfStory *story)
+{
+    size_t user = find_user(line);
+    Bytes name = bytes_head(line, user);
+    Bytes rest = bytes_after(line, user);
+    story->name = skip_past(&name, ", Job Name <") ? name : command_of(rest);
+    rest = bytes_head(rest, find_label(rest, ", Command <"));
+    story->user = word_after(rest, ", User <");
+    story->state = word_after(rest, ", Status <");
+    story->queue = word_after(rest, ", Queue <");
+}
+
+/* Takes "Fri Dec 25 15:45:50: ", and a task's "[3] " after it. */
+static bool take_time(Bytes *line, Bytes *time)
+{
+    size_t end = bytes_find(bytes_head(*line, INDENT + YEAR_WIDTH), ": ");
+    if ((end != TIME_WIDTH && end != TIME_WIDTH + YEAR_WIDTH) || end == line->size || line->data[13] != ':')
+        return false;
+    *time = bytes_after(bytes_head(*line, end), sizeof "Fri");
+    *line = bytes_after(*line, end + 2);
+    if (bytes_starts(*line, "["))
+        skip_past(line, "] ");
+    return true;
+}
+
+static void read_end(Bytes event, Bytes time, LsfStory *story)
+{
+    uint64_t number = 0;
+    story->finished = time;
+    story->end = bytes_starts(event, "Exited") || bytes_has(event, "<exit>") ? END_EXITED : END_DONE;
+    bool signalled = bytes_take_prefix(&event, "Exited by signal ");
+    bool numbered = (signalled || bytes_take_prefix(&event, "Exited with exit code ")) &&
+                    bytes_take_number(&event, &number) && number <= MAX_STATUS;
+    story->has_exit_status = numbered || story->end == END_DONE;
+    story->exit_status = numbered ? (int)number + (signalled ? SIGNAL_STATUS_BASE : 0) : 0;
+}
+
+static bool is_start(Bytes event)
+{
+    Bytes rest = bytes_after(event, 1); /* the first letter is small after a task's index */
+    return bytes_starts(rest, "tarted ") || bytes_starts(rest, "ispatched ");
+}
+
+static void read_event(Bytes event, Bytes time, LsfStory *story)
+{
+    bool completed = bytes_starts(event, "Completed <");
+    if (bytes_starts(event, "Done successfully") || bytes_starts(event, "Exited") ||
+        (completed && story->end == END_NONE)) {
+        read_end(event, time, story);
+        return;
+    }
+    if (completed || bytes_starts(event, "Post job") || bytes_starts(event, "Cleaned up"))
+        return;
+    /* Anything else after an end means that the job was requeued. */
+    story->end = END_NONE;
+    if (bytes_starts(event, "Submitted from")) {
+        story->submitted = time;
+        if (!story->queue.size)
+            story->queue = word_after(event, ", to Queue <");
+    } else if (is_start(event)) {
+        story->started = time;
+        story->hosts = bytes_after(event, bytes_find(event, "<"));
+    } else if (bytes_starts(event, "Switched from")) {
+        story->queue = word_after(event, "> to <");
+    }
+}
+
+/* bhist counts up to now, rather than up to the last event, unless the job has ended for good. */
+static bool counts_up_to(Bytes summary, Bytes time)
+{
+    Bytes weekday;
+    if (!skip_past(&summary, "states by") || !bytes_take_word(&summary, &weekday))
+        return false;
+    size_t width = TIME_WIDTH - sizeof "Fri";
+    return bytes_equal(bytes_head(bytes_trim(summary), width), bytes_head(time, width));
+}
+
+LsfStory lsf_read_story(Bytes record, Buffer *unwrapped)
+{
+    LsfStory story = {0};
+    unwrap(record, unwrapped);
+    Bytes text = bytes_trim(buffer_bytes(unwrapped));
+    Bytes line;
+    Bytes time = {0};
+    if (bytes_take_line(&text, &line))
+        read_opening(line, &story);
+    while (bytes_take_line(&text, &line)) {
+        if (take_time(&line, &time))
+            read_event(line, time, &story);
+        else if (bytes_starts(line, "Summary of time") && !counts_up_to(line, time))
+            story.end = END_NONE;
+    }
+    return story;
+}

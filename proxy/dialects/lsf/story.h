@@ -1,0 +1,33 @@
+/* What a long record of bjobs, bhist or bacct says about its job. */
+#ifndef QSHIELD_DIALECTS_LSF_STORY_H
+#define QSHIELD_DIALECTS_LSF_STORY_H
+
+#include "proxy/base/buffer.h"
+#include "proxy/base/job.h"
+
+typedef enum { END_NONE, END_DONE, END_EXITED } LsfEnd;
+
+/* The bytes point into the text that was read. Times are left as LSF wrote them. */
+typedef struct {
+    Bytes name;
+    Bytes user;
+    Bytes queue;
+    Bytes state; /* bhist shows none */
+    Bytes hosts; /* `<a> <2*b>`, and whatever follows */
+    Bytes submitted;
+    Bytes started;
+    Bytes finished;
+    LsfEnd end;
+    bool has_exit_status;
+    int exit_status;
+} LsfStory;
+
+/* The id with which a line opens a record, or JOB_NONE. */
+JobKey lsf_record_opening(Bytes line);
+/* Joins the record's wrapped lines in `unwrapped`, and reads that. */
+LsfStory lsf_read_story(Bytes record, Buffer *unwrapped);
+
+/* False for a word that is no state. */
+bool lsf_read_state(Bytes word, JobState *state);
+
+#endif
