@@ -1,0 +1,113 @@
+/*
+ * volclava, which is not packaged: LSF_LAB_SCRIPT names a lab script for it. Besides the usual verbs, that
+ * takes `stop`, `start`, `freeze` and `thaw` for mbatchd.
+ */
+#include "tests/system/driver.h"
+
+#include <inttypes.h>
+
+static void submit(const Job *job, Words *argv)
+{
+    *argv = words_from(ARGV("bsub", "-o", "/dev/null", "-J"));
+    words_adopt(argv, job->tasks ? formatted("%s[1-%u]", job->name, job->tasks) : duplicate(job->name));
+    if (job->plan == PLAN_HELD)
+        words_add(argv, "-H");
+    if (job->plan == PLAN_RUNNING && !job->tasks) {
+        words_add(argv, "-n");
+        words_add(argv, "3");
+    }
+    if (job->value) {
+        words_add(argv, "-P");
+        words_add(argv, job->value);
+    }
+    words_adopt(argv,
+                job->plan == PLAN_SHORT ? formatted("exit %d", job->exit_status) : duplicate("sleep 3600"));
+}
+
+static const Pattern LAYOUTS[] = {
+    ARGV("bjobs"),
+    ARGV("bjobs", "-w"),
+    ARGV("bjobs", "-a", "-w", "-W"),
+    ARGV("bjobs", "-u", "user1"),
+    ARGV("bjobs", "-l"),
+    ARGV("bjobs", "-UF"),
+    ARGV("bjobs", "-o", "stat"),
+    ARGV("bjobs", "-o", "job_name proj_name exec_host jobid"),
+    ARGV("bjobs", "-json", "-o", "jobid stat job_name"),
+    ARGV("bjobs", "-json", "-o", "queue submit_time"),
+    ARGV("bjobs", "-A"),
+    ARGV("bjobs", "-p"),
+    ARGV("bhist"),
+    ARGV("bhist", "-w"),
+    ARGV("bhist", "-l"),
+    ARGV("bhist", "-l", "-n2"),
+};
+
+static void add_random_id(Random *random, const Population *population, Words *argv)
+{
+    const Job *job = random_job(random, population);
+    uint64_t index = 1 + random_below(random, job->tasks ? job->tasks + 1 : 9);
+    if (!job->tasks && !random_one_in(random, 8))
+        words_adopt(argv, formatted("%" PRIu64, random_number(random, population)));
+    else if (random_one_in(random, 4))
+        words_adopt(argv, formatted("%" PRIu64, job->number));
+    else if (random_one_in(random, 3))
+        words_adopt(argv, formatted("%" PRIu64 "[%" PRIu64 "-13:5,2]", job->number, index));
+    else
+        words_adopt(argv, formatted("%" PRIu64 "[%" PRIu64 "]", job->number, index));
+}
+
+static void random_call(Random *random, const Population *population, Words *argv)
+{
+    *argv = words_from(RANDOM_OF(random, LAYOUTS));
+    uint64_t ids = random_one_in(random, 2) ? 1 : 2 + random_below(random, 4);
+    for (uint64_t i = random_one_in(random, 100) ? ids : 0; i < ids; i++)
+        add_random_id(random, population, argv);
+}
+
+static void server(ServerAction action)
+{
+    static const char *const VERBS[] = {
+        [SERVER_STOP] = "stop",
+        [SERVER_START] = "start",
+        [SERVER_FREEZE] = "freeze",
+        [SERVER_THAW] = "thaw",
+    };
+    lab_command(ARGV(VERBS[action]));
+}
+
+const Driver DRIVER = {
+    .dialect = "lsf",
+    .lab_variable = "LSF_LAB_SCRIPT",
+    .directory_variable = "LSF_LAB",
+    .submit = submit,
+    .cancel = ARGV("bkill", "{ids...}"),
+    .listing = ARGV("bjobs", "-w"),
+    .poll = ARGV("bjobs", "{id}"),
+    .poll_ended = ARGV("bhist", "-l", "{id}"),
+    .ended_text = "Done successfully",
+    .formats =
+        (const Pattern[]){
+            ARGV("bjobs", "{ids...}"),
+            ARGV("bjobs", "-a", "-w", "-W", "{ids...}"),
+            ARGV("bjobs", "-l", "{ids...}"),
+            ARGV("bjobs", "-UF", "{ids...}"),
+            ARGV("bjobs", "-o", "stat", "{ids...}"),
+            ARGV("bjobs", "-json", "-o", "jobid stat", "{ids...}"),
+            ARGV("bhist", "{ids...}"),
+            ARGV("bhist", "-l", "{ids...}"),
+            NULL,
+        },
+    /* bhist's counters and the time that they run up to; then a running job's usage, in -W and in -l. */
+    .ticking = ARGV("( +[0-9]+){7} *$", "states by .*", "[0-9]{3}:[0-9:.]{8} [0-9]+ +[0-9]+ +[0-9,]+",
+                    "^.*Resource usage collected.*", "MEM: .*"),
+    .has_arrays = true,
+    .odd_names =
+        ARGV("two words", "q'\"<&>=,\\ }, {", "\xff\xc3\xa9\xe6\x97\xa5\xe6\x9c\xac\xe8\xaa\x9e",
+             "a_name_that_no_listing_has_room_for_and_that_is_wider_than_the_long_layout_wraps_at",
+             "x\n4       user1   DONE  normal", "y\n\nJob <4>, User <user1>, Status <DONE>",
+             "unsorted[9,2,5]", "one[7]", "odd[1-2]tail", "LSF is down. Please wait...", "No job found"),
+    .odd_values = ARGV("p[3] q", "two\nlines"),
+    .random_call = random_call,
+    .server = server,
+};
