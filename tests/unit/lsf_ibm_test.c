@@ -103,9 +103,8 @@ Test(lsf_ibm, a_value_with_a_newline_spoils_no_other_answer)
     expect_slice(on_ibm(ARGV("bjobs", "-o", "command", "72")), 0, bulk, "COMMAND\ntrue\n");
 }
 
-#define JSON(count, records)                                                                                 \
-    "{\n  \"COMMAND\":\"bjobs\",\n  \"JOBS\":" #count ",\n  \"RECORDS\":[\n    {\n" records "    }\n  "      \
-                                                                                            "]\n}\n"
+#define OPENING(count) "{\n  \"COMMAND\":\"bjobs\",\n  \"JOBS\":" #count ",\n  \"RECORDS\":[\n    {\n"
+#define JSON(count, records) OPENING(count) records "    }\n  ]\n}\n"
 #define NEXT "    },\n    {\n"
 #define KEYS(state, index) "      \"STAT\":\"" state "\",\n      \"JOBINDEX\":\"" index "\",\n"
 #define MEMBERS(id, code) "      \"JOBID\":\"" id "\",\n      \"EXIT_CODE\":\"" code "\"\n"

@@ -1,5 +1,5 @@
 /*
- * volclava, which is not packaged: LSF_LAB_SCRIPT names a lab script for it. Besides the usual verbs, that
+ * volclava, which is not packaged: TEST_LSF_LAB names a lab script for it. Besides the usual verbs, that
  * takes `stop`, `start`, `freeze` and `thaw` for mbatchd.
  */
 #include "tests/system/driver.h"
@@ -78,7 +78,7 @@ static void server(ServerAction action)
 
 const Driver DRIVER = {
     .dialect = "lsf",
-    .lab_variable = "LSF_LAB_SCRIPT",
+    .lab_variable = "TEST_LSF_LAB",
     .directory_variable = "LSF_LAB",
     .submit = submit,
     .cancel = ARGV("bkill", "{ids...}"),
