@@ -1,0 +1,98 @@
+/* Every dialect's reading of output: judge, cutter, assembler, roster, outcomes, submits, probe and ledger.
+ */
+#include "proxy/base/memory.h"
+#include "tests/fuzz/sample.h"
+
+static void check_verdict(Verdict verdict, Output output)
+{
+    require(verdict != VERDICT_DATA || output.status >= 0, "output that was cut off is never data");
+}
+
+static void check_slicing(const Sample *sample, const JobKeys *keys)
+{
+    Cut cut = cut_output(&sample->classified, sample->variant, keys, sample->output);
+    check_verdict(cut.verdict, sample->output);
+    for (size_t i = 0; i < cut.count && cut.verdict == VERDICT_DATA; i++)
+        require(cut.pieces[i].key >= 0 && cut.pieces[i].job >= 0, "a piece has a key");
+    Answer answer = {.streams = STREAMS_ONE_FILE};
+    if (assemble_from(&sample->classified, &cut, &answer) == ASSEMBLED) {
+        require(answer.status >= 0 && answer.status <= 255, "an answer has an exit status");
+        require(answer_mixed(&answer).size == answer.out.size + answer.err.size, "2>&1 loses nothing");
+    }
+    answer_release(&answer);
+    cut_release(&cut);
+}
+
+static void check_call(const Sample *sample)
+{
+    CallKind kind = sample->classified.call.kind;
+    if (kind != CALL_WHOLE && kind != CALL_SLICED)
+        return;
+    Judged judged = judge_output(&sample->classified, sample->output);
+    check_verdict(judged.verdict, sample->output);
+    judged_release(&judged);
+    if (kind != CALL_SLICED)
+        return;
+    JobKeys keys = operand_keys(&sample->classified);
+    check_slicing(sample, &keys);
+    check_slicing(sample, NULL);
+    keys_release(&keys);
+}
+
+static void check_job(JobSink *sink, const JobInfo *job)
+{
+    (void)sink;
+    require((unsigned)job->state < JOB_STATE_COUNT, "a job has a state");
+    const Bytes texts[] = {job->id, job->name, job->user, job->queue, job->native_state, job->hosts};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        touch(texts[i]);
+}
+
+static void check_roster(const Sample *sample)
+{
+    const Dialect *dialect = sample->classified.dialect;
+    Invocation invocation = sample->classified.invocation;
+    invocation.args += invocation.arg_count;
+    invocation.arg_count = 0;
+    Output output = sample->output;
+    JobSink sink = {check_job};
+    Reader reader = reader_over(output.out, output.err, output.status);
+    check_verdict(dialect->read_roster(&invocation, sample->variant, &reader, &sink), output);
+    reader_release(&reader);
+    reader = reader_over(output.out, output.err, output.status);
+    if (dialect->read_outcomes)
+        check_verdict(dialect->read_outcomes(&invocation, &reader, &sink), output);
+    reader_release(&reader);
+}
+
+static void check_lines(const Sample *sample)
+{
+    const Dialect *dialect = sample->classified.dialect;
+    Bytes line;
+    for (Bytes rest = sample->output.out; bytes_take_line(&rest, &line);) {
+        uint64_t number = 0;
+        int64_t end_time = 0;
+        if (dialect->line_ticks && sample->classified.call.kind == CALL_SLICED)
+            dialect->line_ticks(&sample->classified.call, line);
+        if (dialect->ledger)
+            dialect->ledger->read_line(line, &number, &end_time);
+    }
+    JobKeys submitted = {0};
+    dialect->submitted_jobs(sample->classified.invocation.command, sample->output.out, &submitted);
+    keys_release(&submitted);
+    Buffer version = {0};
+    dialect->recognise(sample->output.out, sample->output.err, sample->output.status, &version);
+    buffer_release(&version);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Sample sample;
+    if (!sample_read((Bytes){(const char *)data, size}, &sample))
+        return 0;
+    check_call(&sample);
+    check_roster(&sample);
+    check_lines(&sample);
+    sample_release(&sample);
+    return 0;
+}
