@@ -2,12 +2,12 @@
 
 #include "proxy/base/memory.h"
 #include "proxy/site/notices.h"
+#include "shims/runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -75,15 +75,13 @@ void usage_note_bypass(Usage *usage, const char *command, bool allowed)
 }
 
 /* Opened anew for each save, as a cleaner or a logout may have removed the directory. */
-static int open_record(const char *directory)
+static int open_record(const char *path)
 {
-    struct stat found;
-    if (!directory || (mkdir(directory, 0700) != 0 && errno != EEXIST) || lstat(directory, &found) != 0 ||
-        !S_ISDIR(found.st_mode) || found.st_uid != geteuid() || (found.st_mode & 077))
+    int directory = -1;
+    if (!path || private_directory_open(path, &directory) != DIRECTORY_PRIVATE)
         return -1;
-    char *path = formatted("%s/" USAGE_FILE, directory);
-    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    free(path);
+    int fd = openat(directory, USAGE_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    close(directory);
     return fd;
 }
 

@@ -1,0 +1,80 @@
+#include "proxy/settings/check.h"
+
+#include "proxy/base/log.h"
+#include "proxy/base/memory.h"
+#include "proxy/settings/file.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_the_site_file(const char *path)
+{
+    struct stat file;
+    struct stat site;
+    return stat(path, &file) == 0 && stat(SITE_FILE, &site) == 0 && file.st_dev == site.st_dev &&
+           file.st_ino == site.st_ino;
+}
+
+static void check_access(const char *path, bool is_live, Words *errors, Words *warnings)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return;
+    if (!is_live && (file.st_uid != 0 || (file.st_mode & (S_IWGRP | S_IWOTH))))
+        words_adopt(warnings, formatted("%s: as " SITE_FILE " it must be root's, with mode 0644", path));
+    if (!(file.st_mode & S_IROTH))
+        words_adopt(is_live ? errors : warnings,
+                    formatted("%s: proxies run as their users, who cannot read it; give it mode 0644", path));
+}
+
+static const Entry *find_entry(const Entries *entries, SettingId id)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        if (entries->items[i].setting == &SETTINGS[id])
+            return &entries->items[i];
+    return NULL;
+}
+
+static void check_pair(const char *path, const Entries *entries, SettingId id, SettingId needed,
+                       const char *consequence, Words *warnings)
+{
+    const Entry *entry = find_entry(entries, id);
+    if (entry && !find_entry(entries, needed))
+        words_adopt(warnings, formatted("%s:%u: without %s, %s %s", path, entry->line, SETTINGS[needed].name,
+                                        SETTINGS[id].name, consequence));
+}
+
+static void check_names(const char *path, const Entries *entries, Words *warnings)
+{
+    for (size_t i = 0; i < entries->count; i++) {
+        const Entry *entry = &entries->items[i];
+        bool is_group = entry->section == SECTION_GROUP;
+        if (entry->section < SECTION_GROUP || (is_group ? !!getgrnam(entry->whom) : !!getpwnam(entry->whom)))
+            continue;
+        Buffer warning = {0};
+        buffer_printf(&warning, "%s:%u: this host knows no %s \"", path, entry->line,
+                      is_group ? "group" : "user");
+        add_printable(&warning, bytes_of(entry->whom));
+        buffer_add_char(&warning, '"');
+        words_adopt(warnings, warning.data);
+    }
+}
+
+void settings_check(const char *path, Words *errors, Words *warnings)
+{
+    bool is_live = is_the_site_file(path);
+    FileRole role = !is_live && strcmp(basename(path), "config") == 0 ? FILE_OF_USER : FILE_OF_SITE;
+    Entries entries = {0};
+    if (settings_file_read(path, role, is_live ? 0 : ANY_OWNER, &entries, errors) == FILE_ABSENT)
+        words_adopt(errors, formatted("%s: cannot open it: no such file", path));
+    if (role == FILE_OF_SITE)
+        check_access(path, is_live, errors, warnings);
+    check_names(path, &entries, warnings);
+    check_pair(path, &entries, SETTING_SITE_RATE, SETTING_SHARED_BUDGET, "has no effect", warnings);
+    check_pair(path, &entries, SETTING_MAX_BURST, SETTING_MAX_RATE, "bounds no rate", warnings);
+    check_pair(path, &entries, SETTING_MIN_INTERVAL, SETTING_MAX_RATE,
+               "does not bound calls that the cache cannot answer", warnings);
+    entries_release(&entries);
+}

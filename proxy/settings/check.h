@@ -1,0 +1,13 @@
+/* What an admin should hear about a settings file before it goes live. */
+#ifndef QSHIELD_SETTINGS_CHECK_H
+#define QSHIELD_SETTINGS_CHECK_H
+
+#include "proxy/base/words.h"
+
+/*
+ * A file called `config` is checked as a user's, any other as the site's. `warnings` gets what is valid but
+ * will not do what it seems to.
+ */
+void settings_check(const char *path, Words *errors, Words *warnings);
+
+#endif
