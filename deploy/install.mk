@@ -3,26 +3,48 @@ INSTALL ?= install
 
 # A shell leaves the tilde of PREFIX=~/.local alone unless it is bash.
 INSTALL_PREFIX = $(if $(filter ~%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
-ROOT = $(DESTDIR)$(INSTALL_PREFIX)
+INSTALL_ROOT = $(DESTDIR)$(INSTALL_PREFIX)
 
-# Each is SOURCE:DESTINATION.
-INSTALLED_PROGRAMS = $(SHIM):libexec/qshield/shim $(PROGRAM):bin/qshield
-INSTALLED_DATA = $(foreach file,$(wildcard README.md docs/*.md docs/*.png),$(file):share/doc/qshield/$(file))
+# Each is SOURCE:DESTINATION. A source that ends in .in gets @PREFIX@ and @VERSION@ filled in.
+INSTALLED_PROGRAMS = $(SHIM):libexec/qshield/shim $(PROGRAM):bin/qshield \
+    deploy/qshield-in-place:sbin/qshield-in-place
+INSTALLED_DATA = \
+    deploy/site.conf:share/qshield/site.conf \
+    deploy/redis.acl:share/qshield/redis.acl \
+    deploy/profile.sh.in:share/qshield/profile.sh \
+    deploy/profile.csh.in:share/qshield/profile.csh \
+    deploy/modulefile:share/qshield/modulefiles/qshield \
+    deploy/monitoring/alerts.yml:share/qshield/alerts.yml \
+    deploy/monitoring/grafana.json:share/qshield/grafana.json \
+    deploy/completion.bash:share/bash-completion/completions/qshield \
+    deploy/man/qshield.1.in:share/man/man1/qshield.1 \
+    deploy/man/qshield.conf.5.in:share/man/man5/qshield.conf.5 \
+    deploy/man/qshield-in-place.8.in:share/man/man8/qshield-in-place.8 \
+    $(foreach file,$(wildcard README.md docs/*.md docs/*.png docs/*.svg),$(file):share/doc/qshield/$(file))
+
+# put MODE SOURCE:DESTINATION renames into place, so a call during an upgrade finds the old file or the new.
+PUT = put() { \
+    from=$${2%:*} to="$(INSTALL_ROOT)/$${2\#\#*:}"; \
+    mkdir -p "$${to%/*}" && $(INSTALL) -m "$$1" "$$from" "$$to.new" || return; \
+    case $$from in *.in) \
+        sed -e 's|@PREFIX@|$(subst &,\&,$(INSTALL_PREFIX))|g' -e 's|@VERSION@|$(VERSION)|g' "$$from" >"$$to.new";; \
+    esac && mv -f "$$to.new" "$$to"; }
 
 .PHONY: install uninstall
 
-# Files are renamed into place, so that a call during an upgrade finds the old one or the new one.
 install: all
-	@put() { mkdir -p "$${3%/*}" && $(INSTALL) -m "$$1" "$$2" "$$3.new" && mv -f "$$3.new" "$$3"; }; \
-	umask 022; \
-	for pair in $(INSTALLED_PROGRAMS); do put 755 "$${pair%:*}" "$(ROOT)/$${pair##*:}" || exit; done; \
-	for pair in $(INSTALLED_DATA); do put 644 "$${pair%:*}" "$(ROOT)/$${pair##*:}" || exit; done; \
+	@umask 022; $(PUT); \
+	for pair in $(INSTALLED_PROGRAMS); do put 755 "$$pair" || exit; done; \
+	for pair in $(INSTALLED_DATA); do put 644 "$$pair" || exit; done; \
 	for link in $$(cd $(SHIM_LINKS) && find . -type l); do \
-	    link="$(ROOT)/libexec/qshield/shims/$$link"; \
+	    link="$(INSTALL_ROOT)/libexec/qshield/shims/$$link"; \
 	    mkdir -p "$${link%/*}" && ln -sfn ../../shim "$$link" || exit; \
 	done
-	@echo "Installed $(ROOT)/bin/qshield"
+	@echo "Installed $(INSTALL_ROOT)/bin/qshield"
 
+# Shims that stand in place of the scheduler's commands would be left dangling, so those go back first.
 uninstall:
-	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do rm -f "$(ROOT)/$${pair##*:}" || exit; done
-	rm -rf "$(ROOT)/libexec/qshield" "$(ROOT)/share/qshield" "$(ROOT)/share/doc/qshield"
+	@[ ! -e "$(INSTALL_ROOT)/libexec/qshield/in-place.list" ] || "$(INSTALL_ROOT)/sbin/qshield-in-place" off
+	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do rm -f "$(INSTALL_ROOT)/$${pair##*:}" || exit; done
+	@for folder in libexec share share/doc; do rm -rf "$(INSTALL_ROOT)/$$folder/qshield" || exit; done
+	@echo "Removed qshield from $(INSTALL_ROOT)"
