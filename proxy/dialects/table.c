@@ -1,12 +1,14 @@
 #include "proxy/dialects/dialect.h"
 #include "proxy/dialects/lsf/lsf.h"
 #include "proxy/dialects/sge/sge.h"
+#include "proxy/dialects/slurm/slurm.h"
 
 #include <string.h>
 
 const Dialect *const DIALECTS[] = {
     &SGE_DIALECT,
     &LSF_DIALECT,
+    &SLURM_DIALECT,
     NULL,
 };
 

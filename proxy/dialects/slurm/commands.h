@@ -1,0 +1,37 @@
+/* The parts of the dialect, by command. slurm.c joins them. */
+#ifndef QSHIELD_DIALECTS_SLURM_COMMANDS_H
+#define QSHIELD_DIALECTS_SLURM_COMMANDS_H
+
+#include "proxy/dialects/dialect.h"
+
+void squeue_classify(const Invocation *invocation, Call *call);
+Verdict squeue_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging);
+void squeue_bulk(const Invocation *invocation, const Call *call, Command *command);
+Verdict squeue_cut(const Call *call, Reader *reader, Cutting *cutting);
+Assembly squeue_assemble(const Invocation *invocation, const Call *call, Selection *selection,
+                         Answer *answer);
+
+void sacct_classify(const Invocation *invocation, Call *call);
+Verdict sacct_judge(const Call *call, Reader *reader, Judging *judging);
+size_t sacct_bulk(const Call *call, const JobKey *keys, size_t key_count, Command *command);
+Verdict sacct_cut(const Call *call, Reader *reader, Cutting *cutting);
+Assembly sacct_assemble(const Call *call, Selection *selection, Answer *answer);
+
+void scontrol_classify(const Invocation *invocation, Call *call);
+bool scontrol_changed_jobs(const Invocation *invocation, Call *named);
+Verdict scontrol_judge(const Call *call, Reader *reader, Judging *judging);
+void scontrol_bulk(const Call *call, Command *command);
+Verdict scontrol_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting);
+Assembly scontrol_assemble(const Call *call, Selection *selection, Answer *answer);
+
+void sinfo_classify(const Invocation *invocation, Call *call);
+
+void slurm_submitted_jobs(const char *command, Bytes output, JobKeys *jobs);
+bool slurm_changed_jobs(const Invocation *invocation, JobKeys *jobs);
+
+void slurm_roster_command(const Invocation *invocation, unsigned variant, Command *command);
+Verdict slurm_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+BulkBuilder slurm_outcome_command;
+Verdict slurm_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
+
+#endif

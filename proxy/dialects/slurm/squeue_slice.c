@@ -1,0 +1,232 @@
+/*
+ * One squeue for all of the user's jobs in every state serves every list of ids and of states. Each row gets
+ * a key in front of the caller's format: its raw id, its id and its state. The key becomes the piece's tag.
+ */
+#include "proxy/base/limits.h"
+#include "proxy/base/memory.h"
+#include "proxy/dialects/common.h"
+#include "proxy/dialects/slurm/commands.h"
+#include "proxy/dialects/slurm/ids.h"
+#include "proxy/dialects/slurm/sentinel.h"
+#include "proxy/dialects/slurm/squeue.h"
+#include "proxy/dialects/slurm/verdict.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t raw;
+    SlurmId id;
+    const SlurmState *state; /* NULL if it is new to us */
+} RowKey;
+
+void squeue_bulk(const Invocation *invocation, const Call *call, Command *command)
+{
+    const char *option = call->view.items[SQUEUE_VIEW_OPTION];
+    const char *format = call->view.items[SQUEUE_VIEW_FORMAT];
+    /* -j shows jobs in hidden partitions, which -u does only with -a. */
+    const char *const selection[] = {"-a", "-t", "all", "-u", invocation->user, option};
+    for (size_t i = 0; i < COUNT_OF(selection); i++)
+        words_add(&command->args, selection[i]);
+    if (strcmp(option, "-O") == 0)
+        words_adopt(&command->args,
+                    formatted("jobid:0 ,jobarrayid:0 ,statecompact:0%s,%s", slurm_sentinel(), format));
+    else
+        words_adopt(&command->args, formatted("%%A %%i %%t%s%s", slurm_sentinel(), format));
+    for (size_t i = SQUEUE_VIEW_REST; i < call->view.count; i++)
+        words_add(&command->args, call->view.items[i]);
+}
+
+static bool read_key(Bytes text, RowKey *key)
+{
+    Bytes id;
+    Bytes state;
+    if (!take_job_number(&text, &key->raw) || !bytes_take_word(&text, &id) || !bytes_take_word(&text, &state))
+        return false;
+    key->state = slurm_state_shown(state);
+    return slurm_take_id(&id, &key->id) && (!id.size || key->id.form == ID_FOLDED);
+}
+
+/* Reads up to the next line with a key. False at the end, and for a row that is cut off or endless. */
+static bool read_row(Reader *reader, Buffer *row)
+{
+    buffer_resize(row, 0);
+    for (Bytes line; row->size <= LIMIT_RECORD_BYTES && reader_line(reader, &line);) {
+        if (row->size && bytes_has(line, slurm_sentinel())) {
+            reader_unread(reader);
+            break;
+        }
+        buffer_add(row, line);
+    }
+    return row->size <= LIMIT_RECORD_BYTES && bytes_ends(buffer_bytes(row), "\n");
+}
+
+static bool has_date_line(const Call *call)
+{
+    return call->view.count > SQUEUE_VIEW_REST && strcmp(call->view.items[SQUEUE_VIEW_REST], "-l") == 0;
+}
+
+static bool cut_header(const Call *call, Reader *reader, Buffer *row, Buffer *header)
+{
+    Bytes text;
+    if (has_date_line(call) && reader_line(reader, &text))
+        buffer_add(header, text);
+    if (!read_row(reader, row))
+        return false;
+    Bytes key;
+    text = buffer_bytes(row);
+    if (!slurm_take_field(&text, &key) || !bytes_starts(key, "JOBID "))
+        return false;
+    buffer_add(header, text);
+    return true;
+}
+
+static bool cut_row(Bytes row, Cutting *cutting)
+{
+    Piece piece = {.mine = true, .bytes = row};
+    RowKey key;
+    if (!slurm_take_field(&piece.bytes, &piece.tag) || !read_key(piece.tag, &key))
+        return false;
+    piece.ended = slurm_state_is_final(key.state);
+    slurm_emit(cutting, key.id, key.raw, &piece);
+    cutting->record_count++;
+    return true;
+}
+
+Verdict squeue_cut(const Call *call, Reader *reader, Cutting *cutting)
+{
+    Buffer row = {0};
+    bool understood = cut_header(call, reader, &row, &cutting->header);
+    while (understood && read_row(reader, &row))
+        understood = cut_row(buffer_bytes(&row), cutting);
+    understood &= row.size == 0;
+    buffer_release(&row);
+    /* Warnings, such as one about the format, come before the header of every answer. */
+    buffer_add(&cutting->footer, reader_finish(reader).errors);
+    return slurm_finish(reader, understood);
+}
+
+typedef enum { ROW_SHOWN, ROW_HIDDEN, ROW_UNCERTAIN } Visibility;
+
+/* A base state matches only a job without flags. A flag matches even where another flag is shown. */
+static Visibility visibility_of(const RowKey *key, StateSet states)
+{
+    if (states == SQUEUE_ALL_STATES)
+        return ROW_SHOWN;
+    if (!key->state || (key->state->is_flag && slurm_state_is_final(key->state)))
+        return ROW_UNCERTAIN;
+    if (states == SQUEUE_DEFAULT_STATES)
+        return slurm_state_is_final(key->state) ? ROW_HIDDEN : ROW_SHOWN;
+    /* Folding comes after filtering, and may have merged tasks with and without flags. */
+    if (key->id.form == ID_FOLDED)
+        return ROW_UNCERTAIN;
+    if (states & slurm_state_bit(key->state))
+        return ROW_SHOWN;
+    return key->state->is_flag && (states & slurm_flag_states()) ? ROW_UNCERTAIN : ROW_HIDDEN;
+}
+
+static RowKey key_of(const Selected *selected)
+{
+    RowKey key = {0};
+    read_key(selected->piece.tag, &key);
+    return key;
+}
+
+static bool drop_hidden_rows(Selection *selection, StateSet states)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        RowKey key = key_of(&selection->pieces[i]);
+        Visibility visibility = visibility_of(&key, states);
+        if (visibility == ROW_UNCERTAIN)
+            return false;
+        if (visibility == ROW_SHOWN)
+            selection->pieces[kept++] = selection->pieces[i];
+    }
+    selection->count = kept;
+    return true;
+}
+
+/* The tasks that were never split off share the array's own number. */
+static bool may_be_folded(const RowKey *key)
+{
+    return key->id.form == ID_TASK && key->raw == key->id.number;
+}
+
+/* In a list with tasks, squeue narrows or folds the rest of an array in ways that the rows do not show. */
+static bool mixes_tasks_and_arrays(const Call *call, const Selection *selection)
+{
+    bool names_task = false;
+    for (size_t i = 0; i < call->operand_count; i++)
+        names_task |= job_is_task(call->operands[i].job);
+    for (size_t i = 0; names_task && i < selection->count; i++) {
+        RowKey key = key_of(&selection->pieces[i]);
+        if (may_be_folded(&key) && !job_is_task(call->operands[selection->pieces[i].operand].job))
+            return true;
+    }
+    return false;
+}
+
+/* Without -r, the waiting tasks 1_4 and 1_6 give one row, 1_[4,6]. */
+static bool would_fold_again(const Selection *selection)
+{
+    JobKeys arrays = {0};
+    for (size_t i = 0; i < selection->count; i++) {
+        RowKey key = key_of(&selection->pieces[i]);
+        bool waiting = !key.state || key.state->neutral == JOB_QUEUED || key.state->neutral == JOB_HELD;
+        if (may_be_folded(&key) || (key.id.form == ID_TASK && waiting))
+            keys_add(&arrays, job_plain(key.id.number));
+    }
+    size_t rows = arrays.count;
+    keys_sort(&arrays);
+    bool repeated = arrays.count < rows;
+    keys_release(&arrays);
+    return repeated;
+}
+
+/* The server sends the tasks of a lone array in another order, which shows wherever the sort has a tie. */
+static bool order_may_differ(const Call *call, const Selection *selection)
+{
+    if (call->operand_count > 1 || selection->count < 2)
+        return false;
+    RowKey first = key_of(&selection->pieces[0]);
+    for (size_t i = 1; first.id.form != ID_COMPONENT && i < selection->count; i++)
+        if (key_of(&selection->pieces[i]).raw != first.raw)
+            return true;
+    return false;
+}
+
+static Assembly assemble_unknown(const SqueueRequest *request, const Call *call, const Selection *selection,
+                                 Answer *answer)
+{
+    /* A missing task is an error only if its whole array is missing; and only some warnings come before. */
+    if (job_is_task(call->operands[0].job) || selection->footer.size)
+        return NOT_SLICEABLE;
+    Bytes header = selection->header;
+    Bytes date;
+    if (request->long_list && !request->no_header && bytes_take_line(&header, &date))
+        answer_out(answer, date);
+    answer_err(answer, bytes_of(SLURM_UNKNOWN_JOB));
+    answer->status = 1;
+    return ASSEMBLED;
+}
+
+Assembly squeue_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer)
+{
+    SqueueRequest request = squeue_request_of(invocation);
+    if (call->operand_count == 1 && !selection->count)
+        return assemble_unknown(&request, call, selection, answer);
+    StateSet states;
+    if (!squeue_read_states(request.states, &states) || !drop_hidden_rows(selection, states) ||
+        mixes_tasks_and_arrays(call, selection) || (request.long_list && selection->footer.size))
+        return NOT_SLICEABLE;
+    slurm_order_records(call, selection);
+    bool unfolded_for_us = !request.each_task && list_has((const char *const *)call->view.items, "-r");
+    if (order_may_differ(call, selection) || (unfolded_for_us && would_fold_again(selection)))
+        return NOT_SLICEABLE;
+    answer_err(answer, selection->footer);
+    if (!request.no_header)
+        answer_out(answer, selection->header);
+    for (size_t i = 0; i < selection->count; i++)
+        answer_out(answer, selection->pieces[i].piece.bytes);
+    return ASSEMBLED;
+}

@@ -1,0 +1,25 @@
+#ifndef QSHIELD_DIALECTS_SLURM_STATES_H
+#define QSHIELD_DIALECTS_SLURM_STATES_H
+
+#include "proxy/base/job.h"
+
+typedef struct {
+    const char *name;
+    const char *code;
+    JobState neutral;
+    bool is_flag; /* shown in place of a base state, which it hides */
+} SlurmState;
+
+/* A set of states, one bit for each. */
+typedef uint32_t StateSet;
+
+/* By name or code as Slurm prints them, also when a narrow column has cut the name. NULL if unknown. */
+const SlurmState *slurm_state_shown(Bytes text);
+/* By name or code in any letter case. NULL if unknown. */
+const SlurmState *slurm_state_typed(Bytes text);
+/* False for NULL. */
+bool slurm_state_is_final(const SlurmState *state);
+StateSet slurm_state_bit(const SlurmState *state);
+StateSet slurm_flag_states(void);
+
+#endif

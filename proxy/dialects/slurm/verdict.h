@@ -1,0 +1,21 @@
+/* What Slurm's commands say when they fail. "No such job" and an outage differ only in their wording. */
+#ifndef QSHIELD_DIALECTS_SLURM_VERDICT_H
+#define QSHIELD_DIALECTS_SLURM_VERDICT_H
+
+#include "proxy/dialects/dialect.h"
+
+/* From squeue and scontrol, with status 1. */
+#define SLURM_UNKNOWN_JOB "slurm_load_jobs error: Invalid job id specified\n"
+/* From sacct, with status 1, at a site without slurmdbd. */
+#define SLURM_NO_ACCOUNTING "Slurm accounting storage is disabled\n"
+
+/* Status 0 is data even with a warning, such as one about slurm.conf, unless that tells of an outage. */
+Verdict slurm_verdict(Ending ending);
+/* Whether the command failed with `message` as its last words. */
+bool slurm_failed_with(Ending ending, const char *message);
+/* Finishes the reader. Data that was not `understood` is doubtful. */
+Verdict slurm_finish(Reader *reader, bool understood);
+/* For output of any layout. JSON and YAML report an outage in their text, with status 0. */
+Verdict slurm_judge_unread(Reader *reader);
+
+#endif
