@@ -95,6 +95,12 @@ Test(lsf_slice, an_empty_cluster)
     expect_slices("lsf/empty.jsonl", 0, 24, 13);
 }
 
+/* Job 24's second event wraps elsewhere when it is printed first. */
+Test(lsf_slice, history_that_wraps_by_position)
+{
+    expect_slices("lsf/switched.jsonl", 0, 4, 2);
+}
+
 static Judged judge_recorded(const Recorded *recorded)
 {
     Classified call = classify_recorded(&LSF_DIALECT, VOLCLAVA, recorded);

@@ -89,12 +89,20 @@ static bool status_may_tell_ends(const Parts *parts)
     return false;
 }
 
+static bool keeps_positions(const Selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        if (bytes_is(selection->pieces[i].piece.tag, i ? LSF_TAG_FIRST : LSF_TAG_LATER))
+            return false;
+    return true;
+}
+
 static bool is_exact(const Parts *parts)
 {
     const LsfRequest *request = &parts->request;
     /* bhist shows plain job 27 when asked for 27[3]. */
     if (request->program == PROGRAM_BHIST)
-        return !parts->missing.count;
+        return !parts->missing.count && keeps_positions(parts->selection);
     /* IBM LSF is reported to drop live jobs from listings, so only a direct call may say that one is gone. */
     if (request->ibm && parts->missing.count)
         return false;
@@ -145,10 +153,10 @@ static void print_rows(const Parts *parts, Answer *answer)
 static void print_long(const Parts *parts, Answer *answer)
 {
     const Selection *selection = parts->selection;
-    bool rule_may_lead = parts->request.program == PROGRAM_BJOBS && parts->call->scope == SCOPE_IDS;
+    bool rule_may_lead = parts->request.program == PROGRAM_BJOBS;
     for (size_t i = 0; i < selection->count; i++) {
         const Piece *piece = &selection->pieces[i].piece;
-        if (i > 0 || (rule_may_lead && !bytes_is(piece->tag, LSF_TAG_FIRST)))
+        if (i > 0 || (rule_may_lead && bytes_is(piece->tag, LSF_TAG_LATER)))
             answer_out(answer, bytes_of(LSF_RULE));
         answer_out(answer, piece->bytes);
     }

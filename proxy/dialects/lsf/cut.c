@@ -96,6 +96,14 @@ static bool note_identity(Cutter *cutter, const LsfRecord *record)
     return true;
 }
 
+static bool depends_on_position(const Cutter *cutter, const LsfRecord *record)
+{
+    const LsfRequest *request = cutter->scan.request;
+    if (request->ibm || request->layout != LAYOUT_LONG || cutter->call->scope != SCOPE_IDS)
+        return false;
+    return request->program == PROGRAM_BJOBS || lsf_wraps_by_position(record->bytes);
+}
+
 static void cut_record(LsfScan *scan, const LsfRecord *record)
 {
     Cutter *cutter = (Cutter *)scan;
@@ -112,8 +120,8 @@ static void cut_record(LsfScan *scan, const LsfRecord *record)
     piece.mine = cutter->call->scope == SCOPE_USER ||
                  (record->story && bytes_is(record->story->user, cutter->invocation->user));
     piece.lifetime = history && !piece.ended ? KEEP_NEVER : KEEP_ROUND;
-    if (!history && cutter->call->scope == SCOPE_IDS && !record->after_rule)
-        piece.tag = bytes_of(LSF_TAG_FIRST);
+    if (depends_on_position(cutter, record))
+        piece.tag = bytes_of(record->after_rule ? LSF_TAG_LATER : LSF_TAG_FIRST);
     cutter->cutting->piece(cutter->cutting, &piece);
 }
 

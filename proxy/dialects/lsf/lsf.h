@@ -13,8 +13,9 @@ extern const Dialect LSF_DIALECT;
 enum { LSF_SEVERAL_IDS = 1 };
 
 #define LSF_RULE "------------------------------------------------------------------------------\n"
-/* The tag of a long record that no rule preceded. */
+/* Where a long record stood in the bulk output. Only those whose bytes depend on it have a tag. */
 #define LSF_TAG_FIRST "first"
+#define LSF_TAG_LATER "later"
 
 bool lsf_is_ibm(const Invocation *invocation);
 

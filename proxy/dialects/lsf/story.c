@@ -4,7 +4,8 @@
 #include "proxy/dialects/lsf/ids.h"
 
 /* A wrapped line is indented to the end of a time, which may or may not have a year. */
-enum { TIME_WIDTH = 19, YEAR_WIDTH = 5, INDENT = TIME_WIDTH + 2, SIGNAL_STATUS_BASE = 128, MAX_STATUS = 255 };
+enum { TIME_WIDTH = 19, YEAR_WIDTH = 5, INDENT = TIME_WIDTH + 2, WRAP_COLUMN = 79 };
+enum { SIGNAL_STATUS_BASE = 128, MAX_STATUS = 255 };
 
 /* The host of an UNKWN or ZOMBI job does not answer, so the job may still be running. */
 static const struct {
@@ -178,8 +179,8 @@ static void read_event(Bytes event, Bytes time, LsfStory *story)
     } else if (is_start(event)) {
         story->started = time;
         story->hosts = bytes_after(event, bytes_find(event, "<"));
-    } else if (bytes_starts(event, "Switched from")) {
-        story->queue = word_after(event, "> to <");
+    } else if (bytes_starts(event, "Switched ")) {
+        story->queue = word_after(event, bytes_starts(event, "Switched to") ? "Queue <" : "> to <");
     }
 }
 
@@ -209,4 +210,16 @@ LsfStory lsf_read_story(Bytes record, Buffer *unwrapped)
             story.end = END_NONE;
     }
     return story;
+}
+
+bool lsf_wraps_by_position(Bytes record)
+{
+    size_t events = 0;
+    Bytes time;
+    for (Bytes line; bytes_take_field(&record, '\n', &line);) {
+        size_t width = line.size;
+        if (take_time(&line, &time) && ++events == 2)
+            return width == WRAP_COLUMN || width == WRAP_COLUMN + 1;
+    }
+    return false;
 }

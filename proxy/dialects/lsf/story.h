@@ -27,6 +27,9 @@ JobKey lsf_record_opening(Bytes line);
 /* Joins the record's wrapped lines in `unwrapped`, and reads that. */
 LsfStory lsf_read_story(Bytes record, Buffer *unwrapped);
 
+/* volclava's bhist wraps the event after the submit one column later in the first record that it prints. */
+bool lsf_wraps_by_position(Bytes record);
+
 /* False for a word that is no state. */
 bool lsf_read_state(Bytes word, JobState *state);
 

@@ -1,9 +1,10 @@
 /*
  * volclava, which is not packaged: TEST_LSF_LAB names a lab script for it. Besides the usual verbs, that
- * takes `stop`, `start`, `freeze` and `thaw` for mbatchd.
+ * takes `stop`, `start`, `freeze` and `thaw` for mbatchd. The cluster needs a second queue, `short`.
  */
 #include "tests/system/driver.h"
 
+#include <criterion/criterion.h>
 #include <inttypes.h>
 
 static void submit(const Job *job, Words *argv)
@@ -22,6 +23,22 @@ static void submit(const Job *job, Words *argv)
     }
     words_adopt(argv,
                 job->plan == PLAN_SHORT ? formatted("exit %d", job->exit_status) : duplicate("sleep 3600"));
+}
+
+/* Jobs with a longer history. */
+static void populate(Population *population)
+{
+    const Pattern changes[] = {
+        ARGV("bswitch", "short", "{id}"),
+        ARGV("bmod", "-J", "renamed", "{id}"),
+        ARGV("bkill", "{id}"),
+    };
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        const Job *job = population_submit(population, (Job){.plan = PLAN_HELD});
+        Words argv = pattern_with_numbers(changes[i], &job->number, 1);
+        cr_assert_eq(real(words_list(&argv))->status, 0, "%s failed", changes[i][0]);
+        words_release(&argv);
+    }
 }
 
 static const Pattern LAYOUTS[] = {
@@ -108,6 +125,7 @@ const Driver DRIVER = {
              "x\n4       user1   DONE  normal", "y\n\nJob <4>, User <user1>, Status <DONE>",
              "unsorted[9,2,5]", "one[7]", "odd[1-2]tail", "LSF is down. Please wait...", "No job found"),
     .odd_values = ARGV("p[3] q", "two\nlines"),
+    .populate = populate,
     .random_call = random_call,
     .server = server,
 };
