@@ -35,6 +35,12 @@ void session_set(const char *entry)
     environment_set(&session.environments[AROUND_SHIMS], entry);
 }
 
+void lift_budget(void)
+{
+    session_set("QSHIELD_RATE=60000");
+    session_set("QSHIELD_BURST=1000");
+}
+
 void session_begin(const char *tree, const char *logged_path, const char *const *environment)
 {
     session.runtime = formatted("%s/run", session.directory);

@@ -31,6 +31,8 @@ void session_begin(const char *tree, const char *logged_path, const char *const 
 void session_end(void);
 /* NAME=VALUE, for later calls by both routes. */
 void session_set(const char *entry);
+/* Makes the budget too large to matter. */
+void lift_budget(void);
 /* Below the session's directory. Like the results of the calls below, it lasts until the session ends. */
 const char *session_path(const char *name);
 

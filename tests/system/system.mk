@@ -27,3 +27,13 @@ $(DRIVERS:%=test-system-%): test-system-%: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS
 
 $(DRIVERS:%=test-system-%-sanitized): test-system-%-sanitized: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) sanitized-tree
 	TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized $< $(CRITERION)
+
+$(TEST_BUILD)/product: $(call objects_of,$(wildcard tests/system/product/*.c)) $(SYSTEM_OBJECTS) $(SUPPORT) $(LIBRARY)
+	@$(LINK_TEST) $(CRITERION_LIBS)
+
+# These tests mostly wait, so more run at once than there are cores.
+test-product: $(TEST_BUILD)/product $(STANDIN) all
+	$< --jobs 4 $(CRITERION)
+
+test-product-sanitized: $(TEST_BUILD)/product $(STANDIN) sanitized-tree
+	TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized $< --jobs 4 $(CRITERION)

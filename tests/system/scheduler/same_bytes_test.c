@@ -5,13 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void lift_budget(void)
-{
-    session_set("QSHIELD_INTERVAL=30m");
-    session_set("QSHIELD_RATE=60000");
-    session_set("QSHIELD_BURST=1000");
-}
-
 static void expect_same(Streams streams, const Words *argv)
 {
     static int differences;
@@ -36,6 +29,7 @@ static void expect_slicing(size_t calls)
 
 Test(scheduler, known_unknown_finished_and_mixed_ids)
 {
+    session_set("QSHIELD_INTERVAL=30m");
     lift_budget();
     Population population = {0};
     submit_jobs(THROUGH_SHIMS, &population, PLAN_HELD, 2);
@@ -100,6 +94,7 @@ static void random_format(Random *random, const Population *population, Words *a
 
 Test(scheduler, random_calls)
 {
+    session_set("QSHIELD_INTERVAL=30m");
     lift_budget();
     Population population = {0};
     populate(&population);

@@ -1,0 +1,28 @@
+/* What the whole-product tests on the stand-in share. */
+#ifndef QSHIELD_TESTS_PRODUCT_H
+#define QSHIELD_TESTS_PRODUCT_H
+
+#include "tests/support/expect.h"
+#include "tests/support/pattern.h"
+#include "tests/system/standin_session.h"
+
+#include <string.h>
+
+/* For a suite's `.init`; its `.fini` is session_end. Jobs 1 to 5 are held, and named g1 to g5. */
+void on_grid_engine(void);
+void on_pbs(void);
+
+/* The shim gives exactly what the real command does, with the streams apart and as `2>&1`. */
+void expect_real_answer(const char *const *argv);
+/* Polls jobs 1 to 5 until a whole sweep costs no real command. */
+void warm_up(Pattern poll);
+/* Both streams, as text. */
+const char *all_output(const char *const *argv);
+
+#define expect_text(text, part) \
+    do { \
+        const char *searched = (text); \
+        cr_expect(strstr(searched, part), "no \"%s\" in: %s", part, searched); \
+    } while (0)
+
+#endif

@@ -1,0 +1,146 @@
+/* The proxy as a process: how it starts, what it keeps, and how it treats callers that wait. */
+#include "proxy/base/files.h"
+#include "proxy/base/limits.h"
+#include "proxy/base/memory.h"
+#include "tests/system/product/product.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+TestSuite(proxy, .init = on_grid_engine, .fini = session_end);
+
+static const char *link_of(pid_t pid, const char *name)
+{
+    static char target[256];
+    memset(target, 0, sizeof target);
+    cr_assert_gt(readlink(formatted("/proc/%d/%s", (int)pid, name), target, sizeof target - 1), 0);
+    return target;
+}
+
+/* ssh returns only once nobody holds the session's descriptors, whatever their numbers. */
+Test(proxy, inherits_no_descriptor_session_or_directory)
+{
+    int ends[2];
+    cr_assert_eq(pipe2(ends, O_CLOEXEC), 0);
+    const int copies[] = {fcntl(ends[1], F_DUPFD, 3), fcntl(ends[1], F_DUPFD, 900)};
+    cr_assert(ran_printed(shimmed(ARGV("sh", "-c", "cd \"$HOME\" && x=$(qstat) && echo \"$x\"")), "g1"));
+    close(copies[0]);
+    close(copies[1]);
+    close(ends[1]);
+    cr_expect_eq(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 0), 1, "the pipe is still held");
+    pid_t pid = proxy_pid();
+    cr_assert_neq(pid, 0);
+    cr_expect_neq(getsid(pid), getsid(0));
+    cr_expect_str_eq(link_of(pid, "cwd"), "/");
+    for (const char *const *name = ARGV("fd/0", "fd/1", "fd/2"); *name; name++)
+        cr_expect_str_eq(link_of(pid, *name), "/dev/null");
+}
+
+Test(proxy, starts_for_a_caller_with_closed_streams)
+{
+    shimmed(ARGV("sh", "-c", "qstat <&- >&- 2>&-"));
+    expect_real_answer(ARGV("qstat"));
+    cr_expect_neq(proxy_pid(), 0);
+}
+
+Test(proxy, keeps_its_files_private_and_the_environment_off_the_disk)
+{
+    session_set("API_KEY=tellnobody");
+    warm_up(ARGV("qstat", "-j", "{id}"));
+    shimmed(ARGV("qstat"));
+    struct stat status;
+    cr_assert_eq(stat(session.runtime, &status), 0);
+    cr_expect_eq(status.st_mode & 0777, 0700);
+    glob_t files;
+    cr_assert_eq(glob(session_path("run/*"), 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        cr_expect_not(file_has(files.gl_pathv[i], "tellnobody"), "%s holds a variable", files.gl_pathv[i]);
+}
+
+Test(proxy, one_starts_and_one_query_runs_for_a_crowd)
+{
+    enum { CALLERS = 40 };
+    standin(ARGV("set", "slow=0.3"));
+    Process callers[CALLERS];
+    for (size_t i = 0; i < CALLERS; i++)
+        callers[i] = process_start(launch_by(THROUGH_SHIMS, ARGV("qstat")));
+    for (size_t i = 0; i < CALLERS; i++) {
+        Ran ran = process_finish(&callers[i], PATIENCE);
+        cr_expect(ran.status == 0 && ran_printed(&ran, "g5") && !ran.err.size);
+    }
+    cr_expect_eq(real_commands_like("qstat\n"), 1);
+    cr_expect_eq(proxy_counter("calls", "total"), CALLERS);
+}
+
+Test(proxy, a_caller_outlives_its_death)
+{
+    standin(ARGV("set", "hang=1"));
+    Process caller = process_start(launch_by(THROUGH_SHIMS, ARGV("qstat")));
+    WAIT_UNTIL(real_commands_like("qstat\n") == 1);
+    cr_assert(proxy_kill());
+    standin(ARGV("set", "hang=0"));
+    Ran ran = process_finish(&caller, PATIENCE);
+    expect_output(ran_output(real(ARGV("qstat"))), ran_output(&ran), "qstat");
+}
+
+Test(proxy, an_outage_with_no_answer_in_store_gives_the_real_error)
+{
+    lift_budget();
+    standin(ARGV("set", "outage=1"));
+    expect_real_answer(ARGV("qstat"));
+    expect_real_answer(ARGV("qstat", "-xml", "-j", "1"));
+    standin(ARGV("set", "outage=0"));
+    expect_real_answer(ARGV("qstat"));
+    expect_real_answer(ARGV("qstat", "-xml", "-j", "1"));
+}
+
+Test(proxy, an_answer_past_max_stale_is_not_served)
+{
+    session_set("QSHIELD_INTERVAL=1s");
+    session_set("QSHIELD_MAX_STALE=1s");
+    shimmed(ARGV("qstat"));
+    standin(ARGV("set", "outage=1"));
+    clock_sleep(1500 * MILLISECOND);
+    expect_real_answer(ARGV("qstat"));
+}
+
+Test(proxy, an_empty_budget_delays_and_never_refuses)
+{
+    session_set("QSHIELD_RATE=120");
+    session_set("QSHIELD_BURST=2");
+    Moment began = clock_now();
+    for (int i = 0; i < 6; i++)
+        cr_expect_eq(shimmed(ARGV("qstat", "-u", formatted("user%d", i)))->status, 0);
+    cr_expect_eq(real_commands_like("qstat -u"), 6);
+    cr_expect_geq(clock_now() - began, 2 * SECOND, "4 commands past the burst take 2 s at this rate");
+}
+
+Test(proxy, a_caller_that_hung_up_spends_nothing)
+{
+    session_set("QSHIELD_RATE=0.1");
+    session_set("QSHIELD_BURST=1");
+    shimmed(ARGV("qstat"));
+    Process caller = process_start(launch_by(THROUGH_SHIMS, ARGV("qstat", "-u", "other")));
+    WAIT_UNTIL(proxy_counter("calls", "total") == 2);
+    kill(caller.pid, SIGKILL);
+    process_finish(&caller, PATIENCE);
+    WAIT_UNTIL(proxy_counter("calls", "abandoned") == 1);
+    shimmed(ARGV("qsub", "-h", "true"));
+    expect_real_answer(ARGV("qstat", "-help"));
+    cr_expect_eq(proxy_counter("calls", "abandoned"), 1);
+    cr_expect_eq(real_commands_like("qstat -u other"), 0);
+}
+
+Test(proxy, a_slow_refresh_is_logged)
+{
+    session_set("QSHIELD_INTERVAL=1s");
+    warm_up(ARGV("qstat", "-j", "{id}"));
+    standin(ARGV("set", "slow=1.2"));
+    const char *log = session_path("run/proxy.log");
+    WAIT_UNTIL((shimmed(ARGV("qstat", "-j", "1")), file_has(log, "slow")));
+    cr_expect(file_has(log, "scheduler") && file_has(log, "cutting") && file_has(log, "storing"));
+}
