@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 const char LONG_PATH[] =
@@ -65,6 +66,15 @@ void say(const char *format, ...)
     fwrite_unlocked(last_said, 1, size, stdout);
 }
 
+/* At some 50 MB/s, so that whoever stores it does not fill the disk. */
+static void repeat_last_lines(void)
+{
+    const char *lines = last_said[0] ? last_said : "\n";
+    for (size_t printed = 0; printed < 256 * KIB; printed += strlen(lines))
+        fputs(lines, stdout);
+    clock_sleep(5 * MILLISECOND);
+}
+
 int server_finish(int status)
 {
     if (slowness)
@@ -72,8 +82,7 @@ int server_finish(int status)
     if (bytes_until_death)
         die_abruptly();
     while (endless && cluster_exists() && !ferror(stdout))
-        for (int i = 0; i < 1000; i++)
-            fputs(last_said[0] ? last_said : "\n", stdout);
+        repeat_last_lines();
     return status;
 }
 

@@ -59,20 +59,20 @@ Process process_start(Launch launch)
     int err[2];
     if (pipe2(out, O_CLOEXEC) != 0 || pipe2(err, O_CLOEXEC) != 0)
         abort();
-    Process process = {.out = out[0], .err = err[0], .began = clock_now()};
+    Process process = {.out = out[0], .err = err[0], .began = clock_now(), .limit = 512 * MIB};
     process.pid = spawn(launch, out[1], launch.streams == STREAMS_APART ? err[1] : out[1]);
     close(out[1]);
     close(err[1]);
     return process;
 }
 
-static void read_some(struct pollfd *pipe, Buffer *content)
+static void read_some(struct pollfd *pipe, size_t limit, Buffer *content)
 {
     if (!pipe->revents)
         return;
     char block[64 * KIB];
     ssize_t size = read(pipe->fd, block, sizeof block);
-    if (size > 0 && content->size < 512 * MIB) {
+    if (size > 0 && content->size < limit) {
         buffer_add(content, (Bytes){block, (size_t)size});
     } else {
         close(pipe->fd);
@@ -86,8 +86,8 @@ static bool drain(Process *process, Moment deadline, Ran *ran)
     while ((pipes[0].fd >= 0 || pipes[1].fd >= 0) && clock_now() < deadline) {
         if (poll(pipes, 2, 100) <= 0)
             continue;
-        read_some(&pipes[0], &ran->out);
-        read_some(&pipes[1], &ran->err);
+        read_some(&pipes[0], process->limit, &ran->out);
+        read_some(&pipes[1], process->limit, &ran->err);
     }
     for (size_t i = 0; i < 2; i++)
         if (pipes[i].fd >= 0)

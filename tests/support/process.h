@@ -22,6 +22,7 @@ typedef struct {
     int out;   /* the pipes' ends, or -1 */
     int err;
     Moment began;
+    size_t limit; /* a pipe is closed once it has given this much */
 } Process;
 
 typedef struct {
