@@ -16,7 +16,14 @@ SANITIZED_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined 
 SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) \
     CFLAGS='$(SANITIZED_CFLAGS)'
 
-.PHONY: test-unit test-unit-plain test-unit-sanitized relink
+.PHONY: test test-suites test-unit test-unit-plain test-unit-sanitized sanitized-library relink
+
+# Make is started again, as it looks for the libraries before any rule runs. Slurm's lab is for root alone.
+test:
+	@tests/install-packages build test redis gridengine $(if $(filter 0,$(shell id -u)),slurm)
+	+@$(MAKE) --no-print-directory --keep-going test-suites
+
+test-suites: test-unit test-product test-product-sanitized test-system
 
 $(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
 	@mkdir -p $(@D)
@@ -32,7 +39,11 @@ test-unit: test-unit-plain test-unit-sanitized
 test-unit-plain: $(TEST_BUILD)/unit
 	$< $(CRITERION)
 
-test-unit-sanitized:
+# Apart, so that two parallel makes never build it at once.
+sanitized-library:
+	+@$(SANITIZED_MAKE) $(SANITIZED_BUILD)/libqshield.a
+
+test-unit-sanitized: sanitized-library
 	+@$(SANITIZED_MAKE) test-unit-plain
 
 include $(wildcard tests/*/*.mk)

@@ -33,7 +33,8 @@ static uint64_t observe(Ask ask, Pattern pattern, uint64_t number)
         observation.number = strtoull(buffer_text(&observation.ran.out), NULL, 10);
     words_release(&argv);
     pthread_mutex_lock(&lock);
-    observations.items = make_room(observations.items, observations.count, &observations.capacity, sizeof observation);
+    observations.items =
+        make_room(observations.items, observations.count, &observations.capacity, sizeof observation);
     observations.items[observations.count++] = observation;
     pthread_mutex_unlock(&lock);
     return observation.number;

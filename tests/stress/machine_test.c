@@ -67,8 +67,9 @@ Test(machine, runtime_directory_deleted)
 /* Cleaners go by age, file by file. */
 Test(machine, runtime_files_deleted)
 {
-    static const char *const FILES[] = {"run/marks", "run/proxy.sock", "run/proxy.lock", "run/cache.db",
-                                        "run/cache.db-wal", "run/answers", "run/proxy.log", "run/budget"};
+    static const char *const FILES[] = {"run/marks",     "run/proxy.sock",   "run/proxy.lock",
+                                        "run/cache.db",  "run/cache.db-wal", "run/answers",
+                                        "run/proxy.log", "run/budget"};
     scenario_begin();
     for (size_t i = 0; i < COUNT_OF(FILES) || scenario_goes_on(); i++) {
         Ran ran = process_run((Launch){.argv = ARGV("rm", "-rf", session_path(FILES[i % COUNT_OF(FILES)]))});

@@ -49,7 +49,8 @@ Test(processes, callers_killed_while_waiting)
     standin(ARGV("set", "slow=0.1"));
     scenario_begin();
     do {
-        const char *const *const calls[] = {ARGV("qstat"), ARGV("qstat", "-j", "9"), ARGV("qstat", "-xml", "-j", "8")};
+        const char *const *const calls[] = {ARGV("qstat"), ARGV("qstat", "-j", "9"),
+                                            ARGV("qstat", "-xml", "-j", "8")};
         Process caller = process_start(launch_by(THROUGH_SHIMS, RANDOM_OF(&scenario.random, calls)));
         pause_up_to(60 * MILLISECOND);
         kill(caller.pid, SIGKILL);

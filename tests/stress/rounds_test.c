@@ -50,7 +50,8 @@ static Footprint footprint_over(pid_t pid, size_t rounds)
         count_files(session_path("run/answers/*"), &store_kib);
         least.store_kib = earlier_of(least.store_kib, store_kib);
         least.memory_kib = earlier_of(least.memory_kib, resident_kib(pid));
-        least.descriptors = earlier_of(least.descriptors, count_files(formatted("/proc/%d/fd/*", (int)pid), NULL));
+        least.descriptors =
+            earlier_of(least.descriptors, count_files(formatted("/proc/%d/fd/*", (int)pid), NULL));
     }
     return least;
 }
@@ -64,8 +65,9 @@ Test(rounds, leave_the_footprint_flat)
     Footprint parts[6];
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         parts[i] = footprint_over(pid, sixth);
-        fprintf(stderr, "rounds %zu to %zu: %d KiB resident, %d descriptors, %d KiB of files\n", i * sixth + 1,
-                (i + 1) * sixth, (int)parts[i].memory_kib, (int)parts[i].descriptors, (int)parts[i].store_kib);
+        fprintf(stderr, "rounds %zu to %zu: %d KiB resident, %d descriptors, %d KiB of files\n",
+                i * sixth + 1, (i + 1) * sixth, (int)parts[i].memory_kib, (int)parts[i].descriptors,
+                (int)parts[i].store_kib);
     }
     /* SQLite's page cache and write-ahead log fill up to a fixed size first. */
     cr_expect_leq(parts[5].memory_kib, parts[2].memory_kib + 2048);

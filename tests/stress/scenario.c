@@ -60,7 +60,8 @@ static size_t count_asks(const Observations *observations, Ask ask)
 static void expect_budget_held(const Observations *observations)
 {
     size_t earned = count_asks(observations, ASK_SUBMIT) + count_asks(observations, ASK_CHANGE);
-    size_t allowed = BURST * (1 + scenario.lost_budgets) + earned + (size_t)((clock_now() - scenario.began) * RATE / MINUTE);
+    size_t allowed = BURST * (1 + scenario.lost_budgets) + earned +
+                     (size_t)((clock_now() - scenario.began) * RATE / MINUTE);
     size_t spent = real_commands_like("qstat") - real_commands_like("qstat --version");
     fprintf(stderr, "%s: %zu calls in %.0f s, %zu of them submits; %zu real qstat commands of %zu allowed\n",
             criterion_current_test->name, observations->count, in_seconds(clock_now() - scenario.began),
@@ -73,7 +74,8 @@ static void expect_recovery(void)
     session_set("QSHIELD_INTERVAL=10m");
     const Ran *expected = real(ARGV("qstat", "-j", "7"));
     bool cached = false;
-    for (Moment give_up = clock_now() + PATIENCE; !cached && clock_now() < give_up; clock_sleep(100 * MILLISECOND)) {
+    for (Moment give_up = clock_now() + PATIENCE; !cached && clock_now() < give_up;
+         clock_sleep(100 * MILLISECOND)) {
         size_t before = real_status_commands();
         expect_output(ran_output(expected), ran_output(shimmed(ARGV("qstat", "-j", "7"))), "afterwards");
         cached = real_status_commands() == before;
@@ -109,7 +111,8 @@ void scenario_judge(void)
     Observations observations = load_stop();
     expect_budget_held(&observations);
     cr_expect_gt(count_asks(&observations, ASK_JOB), 0);
-    cr_expect_eq(real_commands_like("qsub"), count_asks(&observations, ASK_SUBMIT), "a submit did not run just once");
+    cr_expect_eq(real_commands_like("qsub"), count_asks(&observations, ASK_SUBMIT),
+                 "a submit did not run just once");
     size_t wrong = count_wrong_answers(&observations, &scenario.allowances);
     cr_expect_eq(wrong, 0, "%zu wrong answers", wrong);
     expect_recovery();

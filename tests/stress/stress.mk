@@ -1,5 +1,5 @@
 # `make stress` takes about five minutes; `make stress-short` is what CI runs.
-.PHONY: stress stress-short stress-run
+.PHONY: stress stress-full stress-short
 
 $(TEST_BUILD)/stress: $(call objects_of,$(wildcard tests/stress/*.c tests/system/*.c)) $(SUPPORT) $(LIBRARY)
 	@$(LINK_TEST) $(CRITERION_LIBS)
@@ -8,12 +8,10 @@ $(TEST_BUILD)/stepped-clock.so: tests/stress/preload/stepped_clock.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(WARNINGS) -O2 -shared -fPIC -o $@ $<
 
-stress-run: $(TEST_BUILD)/stress $(TEST_BUILD)/stepped-clock.so standin all
-	$< --jobs 4 $(CRITERION)
-
 stress:
 	@tests/install-packages build test
-	+@$(MAKE) --no-print-directory stress-run
+	+@$(MAKE) --no-print-directory stress-full
 
-stress-short:
-	+@STRESS_SECONDS=3 STRESS_KILLS=50 STRESS_ROUNDS=12 $(MAKE) --no-print-directory stress-run
+stress-short: SIZES := STRESS_SECONDS=3 STRESS_KILLS=50 STRESS_ROUNDS=12
+stress-full stress-short: $(TEST_BUILD)/stress $(TEST_BUILD)/stepped-clock.so standin all
+	$(SIZES) $< --jobs 4 $(CRITERION)

@@ -52,7 +52,8 @@ static void read_history(Truth *truth)
     for (Bytes rest = buffer_bytes(&history); bytes_take_line(&rest, &line);) {
         uint64_t moment = 0;
         uint64_t number = 0;
-        if (!bytes_take_number(&line, &moment) || !bytes_take_prefix(&line, " ") || !bytes_take_number(&line, &number))
+        if (!bytes_take_number(&line, &moment) || !bytes_take_prefix(&line, " ") ||
+            !bytes_take_number(&line, &number))
             abort();
         Stage stage = bytes_is(line, " held\n")      ? STAGE_HELD
                       : bytes_is(line, " queued\n")  ? STAGE_QUEUED
@@ -99,14 +100,16 @@ static const char *stage_fault(const Truth *truth, const Life *life, Stage stage
     for (Stage later = stage + 1; later < STAGE_COUNT; later++)
         if (life->known[later] && life->known[later] < ran->began)
             return "it predates a submit, change or end that the caller knew of";
-    return was_at(life, stage, ran->began - truth->allowances->oldest_answer, ran->ended) ? NULL : "it is too old";
+    return was_at(life, stage, ran->began - truth->allowances->oldest_answer, ran->ended) ? NULL
+                                                                                          : "it is too old";
 }
 
 static bool is_miss(const Observation *seen)
 {
     char text[80];
     snprintf(text, sizeof text,
-             seen->ask == ASK_JOB ? "Following jobs do not exist: \n%" PRIu64 "\n" : "error: job id %" PRIu64 " not found\n",
+             seen->ask == ASK_JOB ? "Following jobs do not exist: \n%" PRIu64 "\n"
+                                  : "error: job id %" PRIu64 " not found\n",
              seen->number);
     return seen->ran.status == 1 && !seen->ran.out.size && bytes_is(buffer_bytes(&seen->ran.err), text);
 }
@@ -119,8 +122,8 @@ static bool is_one_record(const Observation *seen, const char *label, size_t lin
     bool starts = bytes_starts(record, "======");
     for (Bytes line; bytes_take_line(&record, &line);)
         lines--;
-    return seen->ran.status == 0 && !seen->ran.err.size && starts && !lines && bytes_take_number(&id, &number) &&
-           number == seen->number;
+    return seen->ran.status == 0 && !seen->ran.err.size && starts && !lines &&
+           bytes_take_number(&id, &number) && number == seen->number;
 }
 
 static const char *job_fault(const Truth *truth, const Observation *seen)
@@ -145,20 +148,24 @@ static const char *accounting_fault(const Truth *truth, const Observation *seen)
     Moment recorded = life->entered[STAGE_RUNNING] ? life->entered[STAGE_GONE] : 0;
     Moment oldest = seen->ran.began - truth->allowances->oldest_answer;
     if (is_miss(seen))
-        return !recorded || recorded >= oldest || spans_meet(rotations, recorded, seen->ran.ended) ? NULL
-                                                                                                  : "a record is lost";
+        return !recorded || recorded >= oldest || spans_meet(rotations, recorded, seen->ran.ended)
+                   ? NULL
+                   : "a record is lost";
     if (!is_one_record(seen, "\njobnumber", RECORD_LINES))
         return "it is malformed";
     if (!recorded || recorded > seen->ran.ended || ran_printed(&seen->ran, "exit_status  0 ") == life->failed)
         return "the job did not end so";
-    return recorded + SECOND < oldest && spans_meet(rotations, recorded + SECOND, oldest) ? "it was rotated away" : NULL;
+    return recorded + SECOND < oldest && spans_meet(rotations, recorded + SECOND, oldest)
+               ? "it was rotated away"
+               : NULL;
 }
 
 static bool read_listing(Bytes listing, Stage *stages, size_t count)
 {
     enum { ROW_BYTES = 112, STATE_COLUMN = 40 };
     Bytes row;
-    if (listing.size && !(bytes_take_line(&listing, &row) && bytes_starts(row, "job-ID") && bytes_take_line(&listing, &row)))
+    if (listing.size &&
+        !(bytes_take_line(&listing, &row) && bytes_starts(row, "job-ID") && bytes_take_line(&listing, &row)))
         return false;
     while (bytes_take_line(&listing, &row)) {
         Bytes id = bytes_trim(row);
@@ -191,7 +198,8 @@ static const char *listing_fault(const Truth *truth, const Ran *ran, uint64_t *n
 static bool is_real_failure(const Truth *truth, const Ran *ran)
 {
     bool failed = ran->signal || (ran->status == 1 && bytes_has(buffer_bytes(&ran->err), "onnect"));
-    return failed && spans_meet(&truth->allowances->failures, ran->began - truth->allowances->oldest_answer, ran->ended);
+    return failed && spans_meet(&truth->allowances->failures, ran->began - truth->allowances->oldest_answer,
+                                ran->ended);
 }
 
 static const char *fault_of(const Truth *truth, const Observation *seen, uint64_t *number)
@@ -205,7 +213,8 @@ static const char *fault_of(const Truth *truth, const Observation *seen, uint64_
     case ASK_SUBMIT:
         return ran->status == 0 && seen->number && seen->number < truth->count ? NULL : "the submit failed";
     case ASK_CHANGE:
-        return ran->status == 0 || bytes_has(buffer_bytes(&ran->err), "does not exist") ? NULL : "the change failed";
+        return ran->status == 0 || bytes_has(buffer_bytes(&ran->err), "does not exist") ? NULL
+                                                                                        : "the change failed";
     case ASK_JOB:
         return job_fault(truth, seen);
     case ASK_LISTING:
@@ -221,13 +230,16 @@ static void report(const Truth *truth, const Observation *seen, uint64_t number,
 {
     static const char *const CALLS[] = {"qsub", "qdel or qrls", "qstat -j", "qstat", "qacct -j", "qstat -u"};
     const Ran *ran = &seen->ran;
-    fprintf(stderr, "wrong answer to %s about job %" PRIu64 ": %s\n  took %.3f s, exit %d, %zu bytes, stderr: %.200s\n",
+    fprintf(stderr,
+            "wrong answer to %s about job %" PRIu64
+            ": %s\n  took %.3f s, exit %d, %zu bytes, stderr: %.200s\n",
             CALLS[seen->ask], number, fault, in_seconds(ran->ended - ran->began), ran->status, ran->out.size,
             buffer_text(&ran->err));
     for (Stage stage = STAGE_HELD; stage < STAGE_COUNT && number < truth->count; stage++) {
         const Life *life = &truth->lives[number];
         if (life->entered[stage])
-            fprintf(stderr, "  %s at %+.3f s from the call's start\n", (const char *[]){"", "held", "queued", "running", "gone"}[stage],
+            fprintf(stderr, "  %s at %+.3f s from the call's start\n",
+                    (const char *[]){"", "held", "queued", "running", "gone"}[stage],
                     in_seconds(life->entered[stage] - ran->began));
     }
 }
@@ -237,7 +249,8 @@ static void note_knowledge(const Truth *truth, const Observation *seen)
     if (seen->ask == ASK_UNCACHED || !seen->number || seen->number >= truth->count)
         return;
     Life *life = &truth->lives[seen->number];
-    bool shown_ended = seen->ask == ASK_JOB ? is_miss(seen) : seen->ask == ASK_ACCOUNTING && seen->ran.status == 0;
+    bool shown_ended =
+        seen->ask == ASK_JOB ? is_miss(seen) : seen->ask == ASK_ACCOUNTING && seen->ran.status == 0;
     if (seen->ask == ASK_SUBMIT || seen->ask == ASK_CHANGE)
         note_change(life, &seen->ran);
     else if (shown_ended && truth->allowances->ends_are_final)

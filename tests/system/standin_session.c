@@ -36,7 +36,8 @@ static void link_tools(const char *folder)
 
 void standin_session_begin(const char *dialect, const char *source)
 {
-    session = (Session){.dialect = dialect, .run = process_run, .directory = duplicate("/tmp/qshield-test.XXXXXX")};
+    session =
+        (Session){.dialect = dialect, .run = process_run, .directory = duplicate("/tmp/qshield-test.XXXXXX")};
     if (!mkdtemp(session.directory))
         err(1, "cannot make %s", session.directory);
     session.log = formatted("%s/cluster/log", session.directory);

@@ -3,6 +3,7 @@ DRIVERS := $(basename $(notdir $(wildcard tests/system/drivers/*.c)))
 STANDIN := $(TEST_BUILD)/standin
 SYSTEM_TOOLS := $(STANDIN) $(TEST_BUILD)/counter $(TEST_BUILD)/relay
 SYSTEM_OBJECTS := $(call objects_of,$(wildcard tests/system/*.c))
+ON_SANITIZED_TREE := TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized
 
 .PHONY: standin sanitized-tree test-system test-product test-product-sanitized
 
@@ -19,14 +20,16 @@ $(DRIVERS:%=$(TEST_BUILD)/system-%): $(TEST_BUILD)/system-%: $(BUILD)/objects/te
     $(call objects_of,$(wildcard tests/system/scheduler/*.c)) $(SYSTEM_OBJECTS) $(SUPPORT) $(LIBRARY)
 	@$(LINK_TEST) $(CRITERION_LIBS)
 
-sanitized-tree:
+sanitized-tree: sanitized-library
 	+@$(SANITIZED_MAKE) all
+
+test-system: $(DRIVERS:%=test-system-%) $(DRIVERS:%=test-system-%-sanitized)
 
 $(DRIVERS:%=test-system-%): test-system-%: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) all
 	$< $(CRITERION)
 
 $(DRIVERS:%=test-system-%-sanitized): test-system-%-sanitized: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) sanitized-tree
-	TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized $< $(CRITERION)
+	TEST_JOBS=20 TEST_SUBMITS=10 TEST_CALLS=150 $(ON_SANITIZED_TREE) $< $(CRITERION)
 
 $(TEST_BUILD)/product: $(call objects_of,$(wildcard tests/system/product/*.c)) $(SYSTEM_OBJECTS) $(SUPPORT) $(LIBRARY)
 	@$(LINK_TEST) $(CRITERION_LIBS)
@@ -36,4 +39,4 @@ test-product: $(TEST_BUILD)/product $(STANDIN) all
 	$< --jobs 4 $(CRITERION)
 
 test-product-sanitized: $(TEST_BUILD)/product $(STANDIN) sanitized-tree
-	TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized $< --jobs 4 $(CRITERION)
+	TEST_JOBS=50 $(ON_SANITIZED_TREE) $< --jobs 4 $(CRITERION)

@@ -85,7 +85,8 @@ Test(bad_input, odd_values_spoil_no_xml_answer)
 Test(bad_input_on_pbs, odd_values_spoil_no_answer)
 {
     check_odd_values(ARGV("qstat", "-f", "{ids...}"),
-                     ARGV("A=two\nlines\n\n", "B=\xff\xfe\xc3(\x01", "C=x\n\nJob Id: 1.node1\n    job_state = R",
+                     ARGV("A=two\nlines\n\n", "B=\xff\xfe\xc3(\x01",
+                          "C=x\n\nJob Id: 1.node1\n    job_state = R",
                           "D=x\n\nJob Id: 2.node1\n    Job_Name = forged\n    job_state = F"));
 }
 

@@ -37,18 +37,19 @@ static void check_site(const char *fault)
     lift_budget();
     standin(ARGV("set", fault));
     add_jobs();
-    compare_random_calls(strcmp(session.dialect, "sge") == 0 ? sge : pbs, &(Random){number_from_environment("TEST_SEED", 1)});
+    compare_random_calls(strcmp(session.dialect, "sge") == 0 ? sge : pbs,
+                         &(Random){number_from_environment("TEST_SEED", 1)});
     cr_expect_gt(proxy_counter("calls", "hit"), 0, "nothing was cached");
 }
 
-#define ON_BOTH(name, fault) \
-    Test(odd_sge, name) \
-    { \
-        check_site(fault); \
-    } \
-    Test(odd_pbs, name) \
-    { \
-        check_site(fault); \
+#define ON_BOTH(name, fault)                                                                                 \
+    Test(odd_sge, name)                                                                                      \
+    {                                                                                                        \
+        check_site(fault);                                                                                   \
+    }                                                                                                        \
+    Test(odd_pbs, name)                                                                                      \
+    {                                                                                                        \
+        check_site(fault);                                                                                   \
     }
 
 ON_BOTH(similar_wording, "wording=1")

@@ -16,7 +16,8 @@ Test(subcommands, help_and_version)
 {
     const Ran *help = shimmed(ARGV("qshield", "--help"));
     cr_expect_eq(help->status, 0);
-    for (const char *const *name = ARGV("run", "env", "status", "doctor", "refresh", "stop", "serve"); *name; name++)
+    for (const char *const *name = ARGV("run", "env", "status", "doctor", "refresh", "stop", "serve"); *name;
+         name++)
         expect_text(buffer_text(&help->out), *name);
     expect_text(all_output(ARGV("qshield", "--version")), QSHIELD_VERSION);
     const Ran *unknown = shimmed(ARGV("qshield", "frobnicate"));
@@ -26,7 +27,8 @@ Test(subcommands, help_and_version)
 
 Test(subcommands, run_shims_only_the_scheduler_that_is_there)
 {
-    const Ran *ran = real(ARGV(qshield(), "run", "--", "sh", "-c", "command -v qstat; command -v squeue; exit 7"));
+    const Ran *ran =
+        real(ARGV(qshield(), "run", "--", "sh", "-c", "command -v qstat; command -v squeue; exit 7"));
     expect_text(buffer_text(&ran->out), "/shims/sge/qstat\n");
     cr_expect_not(ran_printed(ran, "squeue"));
     cr_expect_eq(ran->status, 7);
@@ -35,7 +37,8 @@ Test(subcommands, run_shims_only_the_scheduler_that_is_there)
 
 Test(subcommands, env_can_be_evaluated_twice)
 {
-    const char *script = "eval \"$($0 env)\"; once=$PATH; eval \"$($0 env)\"; [ \"$once\" = \"$PATH\" ] && qstat && qstat";
+    const char *script =
+        "eval \"$($0 env)\"; once=$PATH; eval \"$($0 env)\"; [ \"$once\" = \"$PATH\" ] && qstat && qstat";
     const Ran *ran = real(ARGV("sh", "-c", script, qshield()));
     cr_expect(ran->status == 0 && ran_printed(ran, "g5"), "%s", buffer_text(&ran->err));
     cr_expect_eq(real_commands_like("qstat\n"), 1);

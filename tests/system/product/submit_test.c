@@ -11,7 +11,8 @@ TestSuite(submits, .init = on_grid_engine, .fini = session_end);
 static Process lingering_submit(void)
 {
     standin(ARGV("set", "linger=600"));
-    Process submit = process_start(launch_by(THROUGH_SHIMS, ARGV("qsub", "-terse", "-h", "-N", "fresh", "true")));
+    Process submit =
+        process_start(launch_by(THROUGH_SHIMS, ARGV("qsub", "-terse", "-h", "-N", "fresh", "true")));
     char id[8] = "";
     cr_assert_eq(poll(&(struct pollfd){.fd = submit.out, .events = POLLIN}, 1, PATIENCE / MILLISECOND), 1);
     cr_assert_eq(read(submit.out, id, sizeof id - 1), 2);
