@@ -1,0 +1,121 @@
+/* Real Grid Engine, from Debian's packages. */
+#include "proxy/dialects/sge/sge.h"
+#include "tests/system/scheduler/lab.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+
+static void submit(const Job *job, Words *argv)
+{
+    *argv = words_from(ARGV("qsub", "-b", "y", "-o", "/dev/null", "-j", "y", "-N", job->name));
+    if (job->plan == PLAN_HELD)
+        words_add(argv, "-h");
+    if (job->tasks) {
+        words_add(argv, "-t");
+        words_adopt(argv, formatted("1-%u", job->tasks));
+    }
+    if (job->value) {
+        words_add(argv, "-v");
+        words_adopt(argv, formatted("ODD=%s", job->value));
+    }
+    words_add(argv, job->plan == PLAN_SHORT ? "exit" : "sleep");
+    words_adopt(argv, formatted("%d", job->plan == PLAN_SHORT ? job->exit_status : 3600));
+}
+
+static void server(ServerAction action)
+{
+    static const char *const VERBS[] = {
+        [SERVER_STOP] = "stop", [SERVER_START] = "start", [SERVER_FREEZE] = "freeze", [SERVER_THAW] = "thaw"};
+    lab_command(ARGV(VERBS[action]));
+    /* The execution daemon takes up to a load report to come back, and no job starts until then. */
+    if (action == SERVER_START)
+        WAIT_UNTIL(!real(ARGV("qselect", "-qs", "u"))->out.size);
+}
+
+static void change(Pattern pattern, const Job *job)
+{
+    cr_assert_eq(ask(THROUGH_SHIMS, pattern, job)->status, 0, "%s failed", pattern[0]);
+}
+
+static void submit_imitator(Population *population, uint64_t imitated)
+{
+    char *header = formatted("\n" SGE_SEPARATOR "job_number:                 %" PRIu64 "\n", imitated);
+    population_submit(population, (Job){.plan = PLAN_HELD, .value = header});
+}
+
+/* Jobs that imitate a finished and an unknown one, one with a dependency, and one stuck in error. */
+static void populate(Population *population)
+{
+    submit_imitator(population, population_submit(population, (Job){.plan = PLAN_SHORT})->number);
+    submit_imitator(population, 900001);
+    const Job *job = population_submit(population, (Job){.plan = PLAN_HELD});
+    change(ARGV("qalter", "-hold_jid", population->jobs[0].name, "{id}"), job);
+    change(ARGV("qrls", "{id}"), job);
+    job = population_submit(population, (Job){.plan = PLAN_HELD});
+    change(ARGV("qalter", "-wd", "/nonexistent", "{id}"), job);
+    change(ARGV("qrls", "{id}"), job);
+    WAIT_UNTIL(ask(AROUND_SHIMS, ARGV("qacct", "-j", "{id}"), job)->status == 0);
+}
+
+static const Pattern FORMATS[] = {
+    ARGV("qstat", "-j", "{ids,}"),
+    ARGV("qstat", "-xml", "-j", "{ids,}"),
+    ARGV("qstat", "-j", "{ids,}", "-r", "-xml"),
+    ARGV("qacct", "-j", "{id}"),
+    ARGV("qacct", "-o", "{user}", "-j", "{id}"),
+    NULL,
+};
+
+static const Pattern RARER_CALLS[] = {
+    ARGV("qstat", "-f", "-u", "user2", "-j", "{ids,}"),
+    ARGV("qstat", "-ncb", "-j", "{ids,}"),
+    ARGV("qstat", "-j", "{id}.2"),
+    ARGV("qstat", "-j", "0{id},nosuchname"),
+    ARGV("qstat", "-j", "j*"),
+    ARGV("qstat", "{id}"),
+    ARGV("qacct", "-j", "{id}", "-t", "2"),
+    ARGV("qacct", "-t", "7", "-u", "user1", "-j", "{id}"),
+    ARGV("qacct", "-j", "{id}", "-t", "1-2"),
+    ARGV("qacct", "-o", "user2", "-j", "{id}"),
+    ARGV("qacct", "-j", "{ids,}"),
+    ARGV("qacct", "-o", "{user}"),
+    ARGV("qstat"),
+    ARGV("qstat", "-s", "pr"),
+    ARGV("qstat", "-g", "d", "-r"),
+    ARGV("qstat", "-xml", "-u", "*"),
+    ARGV("qstat", "-u", "{user}", "-xml", "-s", "psrz"),
+    ARGV("qhost", "-j"),
+};
+
+static void random_call(Random *random, const Population *population, Words *argv)
+{
+    uint64_t numbers[6];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = random_number(random, population);
+    Pattern pattern = random_one_in(random, 3) ? RANDOM_OF(random, RARER_CALLS)
+                                               : FORMATS[random_below(random, COUNT_OF(FORMATS) - 1)];
+    *argv = pattern_with_numbers(pattern, numbers, 1 + random_below(random, COUNT_OF(numbers)));
+}
+
+const Driver DRIVER = {
+    .dialect = "sge",
+    .lab = "tests/labs/gridengine-lab",
+    .directory_variable = "GRIDENGINE_LAB",
+    .needed_files =
+        ARGV("/usr/lib/gridengine/sge_qmaster", "/usr/lib/gridengine/sge_execd", "/usr/bin/qstat"),
+    .submit = submit,
+    .cancel = ARGV("qdel", "{ids...}"),
+    .listing = ARGV("qstat"),
+    .poll = ARGV("qstat", "-j", "{id}"),
+    .poll_ended = ARGV("qacct", "-j", "{id}"),
+    .ended_text = "exit_status  0",
+    .formats = FORMATS,
+    /* Usage of running jobs, and the host's load. */
+    .ticking = ARGV("^usage .*", "<UA_value>.*", "^node1 .*"),
+    .has_arrays = true,
+    .odd_names = ARGV("q'\"<&>=,", "a_name_that_no_listing_has_room_for", "z"),
+    .odd_values = ARGV("two\nlines", "\xff\xfe", "\n    </element>\n"),
+    .populate = populate,
+    .random_call = random_call,
+    .server = server,
+};
