@@ -1,0 +1,178 @@
+/*
+ * `demo FOLDER SCHEDULER`, inside a lab: polls jobs one by one as Toil does, without qshield and then with
+ * it, and compares. The jobs are held or have ended, so that the true answers stand still.
+ */
+#include "proxy/base/files.h"
+#include "proxy/base/limits.h"
+#include "proxy/base/memory.h"
+#include "tests/support/logged.h"
+#include "tests/support/process.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { HELD_JOBS = 160, ENDED_JOBS = 40, JOBS = HELD_JOBS + ENDED_JOBS, SWEEPS = 4 };
+enum { MOST_CALLS = 2 * JOBS * SWEEPS };
+
+typedef struct {
+    const char *title;
+    Words environment;
+    char *log; /* a line for each real status command */
+    Ran answers[MOST_CALLS];
+    size_t calls;
+    Duration spent;
+} Side;
+
+static void show_progress(const char *doing, size_t done, size_t total)
+{
+    if (isatty(STDOUT_FILENO))
+        printf("\r%s: %zu of %zu%s", doing, done, total, done == total ? "\n" : "");
+    else if (done % (total / 4) == 0)
+        printf("%s: %zu of %zu\n", doing, done, total);
+    fflush(stdout);
+}
+
+static char *first_line_of(const Side *side, const char *const *argv)
+{
+    Ran ran = process_run((Launch){.argv = argv, .environment = words_list(&side->environment)});
+    if (ran.status != 0)
+        errx(1, "%s ended with status %d: %s", argv[0], ran.status, buffer_text(&ran.err));
+    char *line = bytes_copy(bytes_head(buffer_bytes(&ran.out), strcspn(buffer_text(&ran.out), "\n")));
+    ran_release(&ran);
+    return line;
+}
+
+static void prepend_variable(Side *side, const char *start, const char *rest)
+{
+    char *entry = formatted("%s%s", start, rest);
+    environment_set(&side->environment, entry);
+    free(entry);
+}
+
+/* Puts a wrapper that logs each run in front of the real status commands. */
+static void begin_side(Side *side, const char *folder, const char *title)
+{
+    char *wrappers = formatted("%s/%s", folder, title);
+    side->title = title;
+    side->log = formatted("%s/log", wrappers);
+    side->environment = words_from((const char *const *)environ);
+    must_run(ARGV(formatted("%s/counter", own_folder()), wrappers, "qstat", "qacct"));
+    prepend_variable(side, formatted("PATH=%s:", wrappers), getenv("PATH"));
+}
+
+static void turn_qshield_on(Side *side)
+{
+    char *qshield = formatted("%s/../bin/qshield", own_folder());
+    prepend_variable(side, "PATH=", first_line_of(side, ARGV(qshield, "run", "--", "printenv", "PATH")));
+}
+
+static Words submit_jobs(const Side *side)
+{
+    Words ids = {0};
+    for (size_t i = 0; i < JOBS; i++) {
+        Words argv = words_from(ARGV("qsub", "-terse", "-b", "y", "-o", "/dev/null", "-j", "y"));
+        if (i < HELD_JOBS)
+            words_add(&argv, "-h");
+        words_add(&argv, "exit");
+        words_add(&argv, i % 10 ? "0" : "3");
+        words_adopt(&ids, first_line_of(side, words_list(&argv)));
+        words_release(&argv);
+        show_progress("Submitting jobs", i + 1, JOBS);
+    }
+    return ids;
+}
+
+static bool succeeds(const char *const *argv)
+{
+    Ran ran = process_run((Launch){.argv = argv});
+    bool success = ran.status == 0;
+    ran_release(&ran);
+    return success;
+}
+
+static void await_ends(const Words *ids)
+{
+    for (size_t i = HELD_JOBS; i < JOBS; i++) {
+        const char *id = ids->items[i];
+        bool ended = false;
+        WAIT_UNTIL((ended = succeeds(ARGV("qacct", "-j", id)) && !succeeds(ARGV("qstat", "-j", id))));
+        if (!ended)
+            errx(1, "job %s did not end", id);
+        show_progress("Waiting for the short ones", i + 1 - HELD_JOBS, ENDED_JOBS);
+    }
+}
+
+static int ask(Side *side, const char *command, const char *id)
+{
+    Ran *answer = &side->answers[side->calls++];
+    *answer =
+        process_run((Launch){.argv = ARGV(command, "-j", id), .environment = words_list(&side->environment)});
+    side->spent += answer->ended - answer->began;
+    return answer->status;
+}
+
+static void poll_jobs(Side *side, const Words *ids)
+{
+    char *doing = formatted("Polling %s", side->title);
+    for (size_t poll = 0; poll < (size_t)JOBS * SWEEPS; poll++) {
+        if (ask(side, "qstat", ids->items[poll % JOBS]) != 0)
+            ask(side, "qacct", ids->items[poll % JOBS]);
+        show_progress(doing, poll + 1, (size_t)JOBS * SWEEPS);
+    }
+    free(doing);
+}
+
+static void print_row(const Side *side)
+{
+    Buffer log = {0};
+    if (!read_file(side->log, 64 * MIB, &log))
+        err(1, "cannot read %s", side->log);
+    size_t commands = 0;
+    for (size_t i = 0; i < log.size; i++)
+        commands += log.data[i] == '\n';
+    printf("%-16s %6zu %14zu %11.2f ms\n", side->title, side->calls, commands,
+           1000 * in_seconds(side->spent) / (double)side->calls);
+    buffer_release(&log);
+}
+
+static size_t count_equal(const Side *without, const Side *with)
+{
+    size_t equal = 0;
+    for (size_t i = 0; i < without->calls && i < with->calls; i++) {
+        char *difference = output_difference(ran_output(&without->answers[i]), ran_output(&with->answers[i]));
+        if (!difference)
+            equal++;
+        else if (equal == i)
+            printf("Call %zu differs: %s\n", i + 1, difference);
+        free(difference);
+    }
+    return equal;
+}
+
+int main(int argc, char **argv)
+{
+    static Side without;
+    static Side with;
+    if (argc != 3)
+        errx(2, "usage: demo FOLDER SCHEDULER");
+    begin_side(&without, argv[1], "without qshield");
+    begin_side(&with, argv[1], "with qshield");
+    turn_qshield_on(&with);
+    Words ids = submit_jobs(&with);
+    await_ends(&ids);
+    poll_jobs(&without, &ids);
+    poll_jobs(&with, &ids);
+
+    printf("\n%d held and %d ended jobs on %s.\n", HELD_JOBS, ENDED_JOBS, argv[2]);
+    printf("Each was polled %d times with `qstat -j ID`, and with `qacct -j ID` when that failed.\n\n",
+           SWEEPS);
+    printf("%-16s %6s %14s %14s\n", "", "calls", "real commands", "time per call");
+    print_row(&without);
+    print_row(&with);
+    size_t equal = count_equal(&without, &with);
+    printf("\nSame stdout, stderr and exit status: %zu of %zu calls.\n", equal, without.calls);
+    return equal == without.calls && equal == with.calls ? 0 : 1;
+}
