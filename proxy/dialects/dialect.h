@@ -84,6 +84,8 @@ typedef struct {
     Selected *pieces; /* assemble() may reorder them */
     size_t count;
     unsigned variant; /* of the bulk command */
+    /* For each operand, whether its job is known to be or have been the user's. NULL if none is. */
+    const bool *was_mine;
 } Selection;
 
 typedef enum {

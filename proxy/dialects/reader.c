@@ -16,35 +16,46 @@ static bool refill(Reader *reader)
     return !reader->drained;
 }
 
-static bool is_complete(Bytes line)
+/* Takes unread bytes up to and including `end`. False if they ran out first. */
+static bool take_through(Reader *reader, char end, Bytes *part)
 {
-    return line.size && line.data[line.size - 1] == '\n';
+    Bytes all = reader->unread;
+    *part = (Bytes){0};
+    bytes_take_field(&reader->unread, end, part);
+    bool is_complete = part->size < all.size;
+    *part = bytes_head(all, part->size + 1);
+    return is_complete;
 }
 
-static Bytes next_line(Reader *reader)
+static Bytes next_part(Reader *reader, char end)
 {
-    Bytes part = {0};
-    if (bytes_take_line(&reader->unread, &part) && is_complete(part))
+    Bytes part;
+    if (take_through(reader, end, &part))
         return part;
     buffer_set(&reader->joined, part);
-    while (reader->joined.size <= LIMIT_RECORD_BYTES && !is_complete(buffer_bytes(&reader->joined)) &&
-           refill(reader)) {
-        bytes_take_line(&reader->unread, &part);
+    for (bool is_complete = false;
+         !is_complete && reader->joined.size <= LIMIT_RECORD_BYTES && refill(reader);) {
+        is_complete = take_through(reader, end, &part);
         buffer_add(&reader->joined, part);
     }
     return buffer_bytes(&reader->joined);
 }
 
-bool reader_line(Reader *reader, Bytes *line)
+bool reader_until(Reader *reader, char end, Bytes *part)
 {
     if (reader->overlong)
         return false;
     if (!reader->repeat)
-        reader->last_line = next_line(reader);
+        reader->last_line = next_part(reader, end);
     reader->repeat = false;
     reader->overlong = reader->last_line.size > LIMIT_RECORD_BYTES;
-    *line = reader->last_line;
-    return line->size && !reader->overlong;
+    *part = reader->last_line;
+    return part->size && !reader->overlong;
+}
+
+bool reader_line(Reader *reader, Bytes *line)
+{
+    return reader_until(reader, '\n', line);
 }
 
 void reader_unread(Reader *reader)

@@ -35,6 +35,8 @@ Reader reader_over(Bytes output, Bytes errors, int status);
  * LIMIT_RECORD_BYTES ends the output and makes the status -1.
  */
 bool reader_line(Reader *reader, Bytes *line);
+/* The same with another last byte, for output whose lines have no bound. */
+bool reader_until(Reader *reader, char end, Bytes *part);
 /* Makes reader_line() give its last line again. */
 void reader_unread(Reader *reader);
 /* Skips what is left of stdout and waits for the end. May be called again. */

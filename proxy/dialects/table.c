@@ -1,7 +1,9 @@
 #include "proxy/dialects/dialect.h"
 #include "proxy/dialects/lsf/lsf.h"
+#include "proxy/dialects/pbs/pbs.h"
 #include "proxy/dialects/sge/sge.h"
 #include "proxy/dialects/slurm/slurm.h"
+#include "proxy/dialects/torque/torque.h"
 
 #include <string.h>
 
@@ -9,6 +11,8 @@ const Dialect *const DIALECTS[] = {
     &SGE_DIALECT,
     &LSF_DIALECT,
     &SLURM_DIALECT,
+    &PBS_DIALECT,
+    &TORQUE_DIALECT,
     NULL,
 };
 
