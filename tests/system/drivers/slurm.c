@@ -1,0 +1,166 @@
+/* Real Slurm, with slurmdbd. */
+#include "tests/system/driver.h"
+#include "tests/system/scheduler/lab.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* Jobs with these names get these options too. */
+static const char *const KINDS[][5] = {
+    {"het", "-n1", ":", "-n1"},
+    {"later", "--begin=now+1days"},
+    {"throttled", "--array=1-8%2"},
+    {"dropped", "--array=1-9:2"},
+};
+
+static void add_words(Words *argv, const char *const *words)
+{
+    for (; *words; words++)
+        words_add(argv, *words);
+}
+
+static void submit(const Job *job, Words *argv)
+{
+    *argv = words_from(ARGV("sbatch", "-o", "/dev/null", "-J", job->name));
+    if (job->plan == PLAN_HELD && strcmp(job->name, "later") != 0)
+        words_add(argv, "--hold");
+    if (job->tasks)
+        words_adopt(argv, formatted("--array=1-%u", job->tasks));
+    if (job->value)
+        words_adopt(argv, formatted("--comment=%s", job->value));
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+        if (strcmp(job->name, KINDS[i][0]) == 0)
+            add_words(argv, KINDS[i] + 1);
+    words_adopt(argv, job->plan == PLAN_SHORT ? formatted("--wrap=exit %d", job->exit_status)
+                                              : duplicate("--wrap=sleep 3600"));
+}
+
+static void populate(Population *population)
+{
+    population_submit(population, (Job){.plan = PLAN_HELD, .name = "het"});
+    population_submit(population, (Job){.plan = PLAN_HELD, .name = "later"});
+    /* The next number, which random_id() also tries. Its comment imitates a record of one of ours. */
+    char *comment = formatted("--comment=\n\nJobId=%" PRIu64 " JobName=forged", population->jobs[2].number);
+    lab_command(ARGV("run", "user2", "sbatch", "-o", "/dev/null", "--hold", comment, "--wrap=true"));
+    free(comment);
+    population_submit(population, (Job){.plan = PLAN_RUNNING, .name = "throttled"});
+    ask(AROUND_SHIMS, DRIVER.cancel,
+        population_submit(population, (Job){.plan = PLAN_HELD, .name = "dropped"}));
+}
+
+static void add_random_id(Random *random, const Population *population, Buffer *ids)
+{
+    const Job *job = random_job(random, population);
+    bool is_array = job->tasks || strcmp(job->name, "throttled") == 0 || strcmp(job->name, "dropped") == 0;
+    if (is_array && !random_one_in(random, 3))
+        buffer_printf(ids, "%" PRIu64 "_%" PRIu64, job->number, 1 + random_below(random, 5));
+    else if (is_array)
+        buffer_printf(ids, "%" PRIu64, job->number);
+    else /* Between and after our numbers lie those of tasks, components and the other user's job. */
+        buffer_printf(ids, "%" PRIu64,
+                      random_number(random, population) +
+                          (random_one_in(random, 4) ? random_below(random, 7) : 0));
+}
+
+static const Pattern SQUEUE_CALLS[] = {
+    ARGV("squeue"),
+    ARGV("squeue", "-l"),
+    ARGV("squeue", "-r"),
+    ARGV("squeue", "--start"),
+    ARGV("squeue", "-o", "%i %T"),
+    ARGV("squeue", "--form=%T|%j|%k|%A|%K"),
+    ARGV("squeue", "-o", "%i^^^%t^^^%r^^^%B^^^%u^^^%D^^^%C^^^%R^^^%P^^^%l^^^%M^^^%j^^^%V"),
+    ARGV("squeue", "-S", "j,-i", "-o", "job %.12i:%5j"),
+    ARGV("squeue", "--noconvert", "-O", "JobID:\x1f,JobArrayID:\x1f,StateCompact:\x1f,MinMemory"),
+    ARGV("env", "SQUEUE_FORMAT2=name:9,jobarrayid", "SQUEUE_STATES=all", "squeue"),
+};
+static const char *const SQUEUE_OPTIONS[] = {"-h",        "--noh", "-tall",  "--states=PD,r",
+                                             "-tCD,F,CA", "--me",  "-ahtall"};
+
+static const Pattern SACCT_CALLS[] = {
+    ARGV("sacct"),
+    ARGV("sacct", "-P", "-b"),
+    ARGV("sacct", "-Xo", "State,ExitCode", "-P"),
+    ARGV("sacct", "-X", "-o", "nodelist%-30,jobname%25"),
+    ARGV("sacct", "--format=JobID,State,Elapsed,TotalCPU,MaxRSS,MaxVMSize", "--parsable2"),
+    ARGV("sacct", "-p", "--units=M", "--delim=;;", "--format", "JobName,JobID,ExitCode,MaxRSS,State,End"),
+    ARGV("sacct", "--format", "JobIDRaw,State,ExitCode", "-P", "-S", "2020-01-01T00:00:00", "-E",
+         "2037-01-01"),
+    ARGV("env", "SACCT_FORMAT=jobidraw,user,submitline%60", "sacct", "-D"),
+};
+
+static const Pattern SCONTROL_CALLS[] = {
+    ARGV("scontrol", "show", "job"),
+    ARGV("scontrol", "-o", "sho", "JOBID"),
+    ARGV("scontrol", "show", "j", "-dd"),
+};
+
+static void random_call(Random *random, const Population *population, Words *argv)
+{
+    enum { SQUEUE_SHARE = 6, SACCT_SHARE = 3, SCONTROL_SHARE = 2, MOST_IDS = 6 };
+    uint64_t choice = random_below(random, SQUEUE_SHARE + SACCT_SHARE + SCONTROL_SHARE);
+    if (choice < SQUEUE_SHARE) {
+        add_words(argv, RANDOM_OF(random, SQUEUE_CALLS));
+        if (!random_one_in(random, 3))
+            words_add(argv, RANDOM_OF(random, SQUEUE_OPTIONS));
+        words_add(argv, random_one_in(random, 2) ? "-j" : "--job");
+    } else if (choice < SQUEUE_SHARE + SACCT_SHARE) {
+        add_words(argv, RANDOM_OF(random, SACCT_CALLS));
+        words_add(argv, random_one_in(random, 2) ? "-j" : "-nj");
+    } else {
+        add_words(argv, RANDOM_OF(random, SCONTROL_CALLS));
+    }
+    bool several = choice < SQUEUE_SHARE + SACCT_SHARE && random_one_in(random, 2);
+    Buffer ids = {0};
+    for (uint64_t left = several ? 2 + random_below(random, MOST_IDS - 1) : 1; left > 0; left--) {
+        add_random_id(random, population, &ids);
+        buffer_add_text(&ids, left > 1 ? "," : "");
+    }
+    words_add(argv, buffer_text(&ids));
+    buffer_release(&ids);
+}
+
+static void server(ServerAction action)
+{
+    static const char *const VERBS[] = {
+        [SERVER_STOP] = "stop",
+        [SERVER_START] = "start",
+        [SERVER_FREEZE] = "freeze",
+        [SERVER_THAW] = "thaw",
+    };
+    lab_command(ARGV(VERBS[action], "slurmctld"));
+}
+
+const Driver DRIVER = {
+    .dialect = "slurm",
+    .lab = "tests/labs/slurm-lab",
+    .directory_variable = "SLURM_LAB_DIR",
+    .needed_files = ARGV("/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/slurmdbd", "/usr/sbin/munged",
+                         "/usr/sbin/mariadbd", "/usr/bin/squeue"),
+    .submit = submit,
+    .cancel = ARGV("scancel", "{ids...}"),
+    .listing = ARGV("squeue", "--me"),
+    .poll = ARGV("squeue", "-j", "{id}"),
+    .poll_ended = ARGV("sacct", "-X", "-j", "{id}"),
+    .ended_text = "COMPLETED",
+    .formats =
+        (const Pattern[]){
+            ARGV("squeue", "-j", "{ids,}"),
+            ARGV("squeue", "-h", "-t", "all", "-o", "%i %T", "--jobs={ids,}"),
+            ARGV("sacct", "-j", "{ids,}"),
+            ARGV("sacct", "-P", "-b", "-j", "{ids,}", "-n"),
+            ARGV("scontrol", "show", "job", "{id}"),
+            NULL,
+        },
+    /* Time used, as squeue, sacct and scontrol print it; the scheduler's last look; the date of `squeue -l`.
+     */
+    .ticking = ARGV(" +[0-9]+:[0-9]{2} ", "\\^[0-9]+:[0-9]{2}\\^", "\\|00:[0-9]{2}:[0-9]{2}\\|",
+                    "RunTime=[^ ]*", "LastSchedEval=[^ ]*", "^[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9: ]+$"),
+    .has_arrays = true,
+    .odd_names = ARGV("a|b c,\"d\"", "x\n\nJobId=1 ", "n\xc3\xa9 \xe6\x97\xa5\xe6\x9c\xac\xff", "two\n2 R"),
+    .odd_values = ARGV("two\nlines", "\xff\xfe"),
+    .populate = populate,
+    .random_call = random_call,
+    .server = server,
+};
