@@ -195,8 +195,16 @@ static void take_line(Parse *parse, Bytes line)
     }
 }
 
-static void take_text(Parse *parse, const Buffer *content)
+/* Text that was pasted from a web page has them, and no editor shows them. */
+static void blank_no_break_spaces(Buffer *content)
 {
+    for (char *found = content->data; found && (found = strstr(found, "\xc2\xa0"));)
+        found[0] = found[1] = ' ';
+}
+
+static void take_text(Parse *parse, Buffer *content)
+{
+    blank_no_break_spaces(content);
     const char *text = buffer_text(content);
     if (strlen(text) != content->size) {
         complain(parse, "it holds NUL bytes, as UTF-16 does; save it as UTF-8");

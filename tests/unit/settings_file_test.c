@@ -16,6 +16,7 @@ Test(settings_file, files_as_people_save_them_read_alike)
         "[limits]\nmin_interval = 90s\nmax_rate = 6\n",
         "\xef\xbb\xbf[limits]\r\nmin_interval = 90s\r\nmax_rate = 6",
         "# old Mac\r[limits]\rmin_interval = 90\rmax_rate = 6\r",
+        "[limits]\n\u00a0min_interval\u00a0=\u00a090s\nmax_rate = 6\u00a0# pasted\n",
         "  [ Limits ]  # ours\n\tMIN_INTERVAL=1.5M\n\n\tMax-Rate : 6.0 ; a minute\n",
         "[limits]\nmin_interval = \"90 seconds\" # why\n    max rate = '6'\nmax_rate = 6\n",
     };
