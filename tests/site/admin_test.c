@@ -1,0 +1,84 @@
+/* What an admin does and sees. */
+#include "proxy/settings/settings.h"
+#include "tests/site/world.h"
+
+#include <criterion/criterion.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+TestSuite(admin, .fini = world_end);
+
+static bool costs_a_real_command(const char *const *argv)
+{
+    size_t before = world_real_commands();
+    cr_assert(prints("user1", 0, argv, ""));
+    return world_real_commands() > before;
+}
+
+Test(admin, a_running_proxy_follows_edits_and_outlasts_a_broken_one)
+{
+    const char *const *eager = ARGV("QSHIELD_INTERVAL=1ms", "QSHIELD_BURST=99999", "qstat");
+    world_begin();
+    cr_assert(costs_a_real_command(eager));
+    world_set_site_file("[limits]\nmin_interval = 1h\n");
+    WAIT_UNTIL(!costs_a_real_command(eager));
+    cr_assert(prints("user1", 0, ARGV("sh", "-c", "qshield refresh; true"), ""));
+    cr_expect_not(costs_a_real_command(eager), "a forced refresh obeys min_interval");
+
+    world_set_site_file("[limits]\nmin_intervall = 0\n");
+    const char *const *log = ARGV("sh", "-c", "qstat >/dev/null && cat $QSHIELD_DIR/proxy.log");
+    WAIT_UNTIL(prints("user1", 0, log, "last good limits"));
+    cr_expect(prints("user1", 0, log, SITE_FILE ":2: unknown setting"));
+    cr_expect_not(costs_a_real_command(eager));
+}
+
+Test(admin, a_bypass_is_logged_and_can_be_forbidden)
+{
+    world_begin();
+    world_set_site_file("[user user2]\nallow_bypass = no\n");
+    cr_assert(costs_a_real_command(ARGV("qstat")));
+    cr_expect(costs_a_real_command(ARGV("QSHIELD_BYPASS=1", "qstat")));
+
+    cr_assert(prints("user2", 0, ARGV("QSHIELD_INTERVAL=1h", "qstat"), ""));
+    size_t before = world_real_commands();
+    cr_assert(prints("user2", 0, ARGV("QSHIELD_INTERVAL=1h", "QSHIELD_BYPASS=1", "qstat"), ""));
+    cr_expect_eq(world_real_commands(), before);
+    WAIT_UNTIL(strstr(world_syslog(), "bypass_refused user=user2") &&
+               strstr(world_syslog(), "bypassed user="));
+    cr_expect(strstr(world_syslog(), "event=bypassed user=user1"));
+    cr_expect(strstr(world_syslog(), "event=bypass_refused user=user2"));
+}
+
+Test(admin, the_report_counts_each_user_over_restarts_and_directories)
+{
+    world_begin();
+    for (unsigned i = 0; i < 6; i++)
+        cr_assert(prints("user1", i % 2, ARGV("bash", "-c", "qstat && qshield stop"), ""));
+    cr_assert(prints("user2", 0, ARGV("sh", "-c", "qstat && qshield stop"), ""));
+
+    const char *const *metrics = ARGV("qshield", "report", "--prometheus");
+    WAIT_UNTIL(prints("root", 0, metrics, "user=\"user2\"} 1\n"));
+    cr_expect(prints("root", 0, metrics, "user=\"user1\"} 6\n"));
+    cr_expect(prints("root", 0, metrics, "user=\"user1\",command=\"qstat\",program=\"bash\"} 1\n"));
+    cr_expect(prints("root", 0, ARGV("qshield", "report", "--json"), "\"calls\": 6,"));
+    cr_expect(prints("root", 0, ARGV("qshield", "report"), "\nuser2 "));
+    cr_expect_not(prints("user2", 0, ARGV("qshield", "report"), "user1"));
+}
+
+Test(admin, config_shows_origins_and_checks_the_live_file)
+{
+    world_begin();
+    world_set_site_file("[limits]\nmax_rate = 6\n[user user2]\nmax_rate = 60\n");
+    cr_expect(prints("user1", 0, ARGV("QSHIELD_RATE=99", "qshield", "config"),
+                     "\nrate          = 6        # QSHIELD_RATE; limited from 99\n"));
+    cr_expect(prints("root", 0, ARGV("qshield", "config", "--user", "user2"),
+                     "max_rate      = 60       # " SITE_FILE ":4 [user user2]\n"));
+    cr_expect(prints("user1", 0, ARGV("qshield", "config", "--check"), SITE_FILE ": ok\n"));
+
+    cr_assert_eq(chown(SITE_FILE, getpwnam("user1")->pw_uid, 0), 0);
+    cr_expect(prints("user1", 0, ARGV("qshield", "config"), "max_rate      = none"));
+    Ran ran = run_as("root", 0, ARGV("qshield", "config", "--check", SITE_FILE));
+    cr_expect(ran.status == 1 && strstr(buffer_text(&ran.err), "only if root owns it"));
+    ran_release(&ran);
+}
