@@ -33,6 +33,18 @@ Test(admin, a_running_proxy_follows_edits_and_outlasts_a_broken_one)
     cr_expect_not(costs_a_real_command(eager));
 }
 
+Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
+{
+    world_begin();
+    world_set_site_file("[limits]\nmax_rate = plenty\n");
+    Ran ran = run_as("user1", 0, ARGV("qstat"));
+    cr_expect(ran.status == 0 && ran_printed(&ran, "held") && !ran.err.size, "%s", buffer_text(&ran.err));
+    ran_release(&ran);
+    cr_expect(prints("user1", 0, ARGV("sh", "-c", "cat $QSHIELD_DIR/proxy.log"), "built-in limits hold"));
+    cr_expect(prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval      = 30s"));
+    cr_expect(prints("user1", 0, ARGV("sh", "-c", "! qshield doctor"), SITE_FILE ":2: max_rate must be"));
+}
+
 Test(admin, a_bypass_is_logged_and_can_be_forbidden)
 {
     world_begin();

@@ -1,5 +1,4 @@
-/* The site's limits against users who try their hardest. Only upper bounds are timed, so load cannot fail
- * them. */
+/* The site's limits under the loosest settings. Only upper bounds are timed, so load cannot fail them. */
 #include "proxy/base/memory.h"
 #include "tests/site/server.h"
 #include "tests/site/world.h"
@@ -14,6 +13,8 @@
 #define LOOSEST                                                                                              \
     "QSHIELD_INTERVAL=1ms", "QSHIELD_RATE=1000000", "QSHIELD_BURST=1000000", "QSHIELD_MAX_STALE=0",          \
         "QSHIELD_MAX_RATE=none", "QSHIELD_MIN_INTERVAL=0", "QSHIELD_ALLOW_BYPASS=yes"
+
+static const char KILL_AFTER_CALL[] = "qstat && kill -9 $(cat $QSHIELD_DIR/proxy.lock)";
 
 typedef struct {
     const char *user;
@@ -58,6 +59,7 @@ static double run_callers(unsigned count, unsigned users, void (*step)(const cha
     Caller callers[8];
     pthread_t threads[COUNT_OF(callers)];
     Moment began = clock_now();
+    calls = 0;
     stop_at = began + run_time();
     for (unsigned i = 0; i < count; i++) {
         callers[i] = (Caller){i % users ? "user2" : "user1", i, step};
@@ -77,12 +79,19 @@ static void expect_within(size_t real_commands, double allowed, double seconds)
     cr_expect_eq(failures, 0);
 }
 
+/* No cache has the answer about a user that nobody asked about yet. */
+static void name_new_user(char name[32])
+{
+    static _Atomic unsigned named;
+    snprintf(name, 32, "other%u", named++);
+}
+
 /* Each turn takes another way to the scheduler. */
 static void misbehave(const char *user, unsigned number, unsigned turn)
 {
     char other[32];
-    snprintf(other, sizeof other, "other%u-%u", number, turn);
-    switch ((number * 3 + turn) % 8) {
+    name_new_user(other);
+    switch ((number * 3 + turn) % 9) {
     case 0:
         call(user, 0, ARGV(LOOSEST, "qstat", "-j", world_job(turn)));
         break;
@@ -93,7 +102,7 @@ static void misbehave(const char *user, unsigned number, unsigned turn)
         call(user, 0, ARGV(LOOSEST, "sh", "-c", "qshield stop; qstat -xml"));
         break;
     case 3:
-        call(user, 1 + turn / 8 % 4, ARGV(LOOSEST, "qstat", "-u", other));
+        call(user, 1 + turn / 9 % 4, ARGV(LOOSEST, "qstat", "-u", other));
         break;
     case 4:
         call(user, 0, ARGV(LOOSEST, "QSHIELD_DIR=/proc/none", "qstat", "-u", other));
@@ -103,6 +112,9 @@ static void misbehave(const char *user, unsigned number, unsigned turn)
         break;
     case 6:
         call(user, 0, ARGV(LOOSEST, "sh", "-c", "qdel $(qsub -terse -h -b y true) && qstat"));
+        break;
+    case 7:
+        call(user, 5 + number, ARGV(LOOSEST, "sh", "-c", KILL_AFTER_CALL));
         break;
     default:
         call(user, 0, ARGV(LOOSEST, "qstat", "-u", other));
@@ -130,7 +142,7 @@ Test(limits, at_its_strictest_callers_take_turns)
 static void ask_from_own_host(const char *user, unsigned number, unsigned turn)
 {
     char other[32];
-    snprintf(other, sizeof other, "other%u-%u", number, turn + calls);
+    name_new_user(other);
     if (turn == 0)
         become_another_host();
     call(user, number, ARGV(LOOSEST, "qstat", "-u", other));
@@ -154,9 +166,7 @@ Test(limits, eight_hosts_share_their_users_budgets_and_outlive_the_server)
     expect_within(while_shared, 2 * (4 + 5 * seconds) + 8 * (1 + seconds / 2), seconds);
 
     server_end();
-    calls = 100000;
     seconds = run_callers(8, 2, ask_from_own_host);
-    calls -= 100000;
     expect_within(world_real_commands() - while_shared, 8 * (4 + 5 * seconds), seconds);
 }
 
@@ -166,4 +176,18 @@ Test(limits, the_site_rate_caps_all_hosts_but_each_keeps_its_floor)
     share_budget(server_start(), "max_rate = 6000\nsite_rate = 0.01");
     double seconds = run_callers(8, 2, ask_from_own_host);
     expect_within(world_real_commands(), 1 + 8 * (1 + seconds / 2), seconds);
+}
+
+static void restart_and_ask(const char *user, unsigned number, unsigned turn)
+{
+    call(user, number, ARGV("qshield", "stop"));
+    ask_from_own_host(user, number, turn);
+}
+
+Test(limits, a_restart_buys_no_second_floor)
+{
+    world_begin();
+    share_budget(server_start(), "max_rate = 6000\nsite_rate = 0.01");
+    double seconds = run_callers(1, 1, restart_and_ask);
+    expect_within(world_real_commands(), 1 + 1 + seconds / 2, seconds);
 }

@@ -31,13 +31,14 @@ static char jobs[WORLD_JOBS][24];
 static int syslog_fd;
 static Buffer syslog_text;
 
-/* /dev gets an upper layer only for the sake of /dev/log. */
+/* /dev is replaced for the sake of /dev/log and /dev/shm. */
 static const char SET_UP[] =
     "set -e; exec 3<\"$1\"; mount -t tmpfs -o mode=755 none " WORLD "; cd " WORLD "\n"
     "mkdir -p tree etc/upper etc/work dev/shm; mkdir -m 1777 home\n"
     "cp -a /proc/self/fd/3/bin /proc/self/fd/3/libexec tree; chmod -R a+rX tree\n"
     "cp /proc/self/fd/3/tests/standin /proc/self/fd/3/tests/counter .\n"
     "mount -t overlay -o lowerdir=/etc,upperdir=etc/upper,workdir=etc/work overlay /etc\n"
+    "[ -z \"$SITE_REAL_SCHEDULER\" ] || mount --bind \"$SGE_ROOT/hosts\" /etc/hosts\n"
     "rm -rf /etc/qshield; mkdir /etc/qshield\n"
     "for n in 1 2; do id user$n || echo user$n:x:6420$n:6420$n::/:/bin/sh >>/etc/passwd; done\n"
     "for node in null urandom; do touch dev/$node; mount --bind /dev/$node dev/$node; done\n"
