@@ -2,6 +2,7 @@
 #include "store/sql.h"
 
 #include "proxy/base/memory.h"
+#include "store/jobs_row.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,19 @@ static const char VERSION_1[] =
     /* See wholes.h. */
     "CREATE TABLE whole (id INTEGER PRIMARY KEY, stamp INTEGER, lifetime INTEGER, status INTEGER,"
     "  file_size INTEGER, hash INTEGER, presence BLOB, err BLOB, mixed BLOB, out BLOB, live BLOB);"
-    "CREATE INDEX whole_age ON whole (stamp, file_size);";
+    "CREATE INDEX whole_age ON whole (stamp, file_size);"
+
+    /* See jobs.h. `listed` is the hash of what the roster last showed, and 0 once the job has left it. */
+    "CREATE TABLE source (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, written_time INTEGER NOT NULL);"
+    "CREATE TABLE job (source, " JOB_COLUMNS ", listed, final_time, hidden, PRIMARY KEY (source, key))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX job_final ON job (final_time) WHERE final_time > 0;"
+    "CREATE TABLE sought (source INTEGER, key INTEGER, since INTEGER, asked INTEGER,"
+    "  PRIMARY KEY (source, key)) WITHOUT ROWID;"
+    "CREATE TABLE tally (source, queue, state, count, PRIMARY KEY (source, queue, state)) WITHOUT ROWID;"
+
+    /* See events.h. */
+    "CREATE TABLE event (number INTEGER PRIMARY KEY, kind, time, previous_state, source, " JOB_COLUMNS ");";
 
 /* Step N makes format N + 1. A released step is never edited: a change is a new step, with a test. */
 static const char *const MIGRATIONS[] = {VERSION_1};
@@ -57,5 +70,6 @@ void schema_migrate(Store *store)
 void schema_forget_boot(Store *store)
 {
     sql_script(store, "DELETE FROM state; DELETE FROM fact; DELETE FROM view; DELETE FROM watch;"
-                      "DELETE FROM batch; DELETE FROM piece; DELETE FROM whole");
+                      "DELETE FROM batch; DELETE FROM piece; DELETE FROM whole;"
+                      "UPDATE source SET stamp = 0; UPDATE sought SET since = 0, asked = 0");
 }
