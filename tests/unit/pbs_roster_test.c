@@ -97,6 +97,31 @@ Test(pbs_roster, without_history)
     cr_expect_eq(collect_outcomes(&caller, refusal).verdict, VERDICT_DATA);
 }
 
+static Verdict verdict_on_history_of(size_t count)
+{
+    Buffer history = {0};
+    for (size_t number = 1; number <= count; number++)
+        buffer_printf(&history,
+                      "Job Id: %zu.node1\n    Job_Name = a\n    Job_Owner = user1@node1\n    job_state = F\n"
+                      "    queue = workq\n    server = node1\n\n",
+                      number);
+    Collected roster = collect_roster(&caller, PBS_WITH_HISTORY, (Output){.out = buffer_bytes(&history)});
+    Verdict verdict = roster.verdict;
+    collected_release(&roster);
+    buffer_release(&history);
+    return verdict;
+}
+
+Test(pbs_roster, a_long_history_is_not_asked_for_again)
+{
+    cr_expect_eq(verdict_on_history_of(PBS_MOST_FINISHED_IN_ROSTER), VERDICT_DATA);
+    cr_expect_eq(verdict_on_history_of(PBS_MOST_FINISHED_IN_ROSTER + 1), VERDICT_NEXT_VARIANT);
+    Command command = {0};
+    pbs_roster_command(&caller.invocation, PBS_WITHOUT_HISTORY, &command);
+    cr_expect(words_are(&command.args, ARGV("-f", "-w", "-t", "-u", "user1")));
+    command_release(&command);
+}
+
 Test(pbs_roster, hosts_are_listed_once)
 {
     Buffer hosts = {0};

@@ -78,6 +78,8 @@ Verdict pbs_cut(const Invocation *invocation, const Call *call, unsigned variant
 Assembly pbs_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer);
 
 /* roster.c */
+/* -x sends weeks of history in every round. Past this much of it, the roster has only live jobs. */
+enum { PBS_MOST_FINISHED_IN_ROSTER = 10000 };
 void pbs_roster_command(const Invocation *invocation, unsigned variant, Command *command);
 Verdict pbs_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
 BulkBuilder pbs_outcome_command;

@@ -7,6 +7,7 @@ typedef struct {
     RecordSink sink;
     JobSink *jobs;
     bool only_ended;
+    size_t finished_count;
 } Lister;
 
 static void start_command(bool has_history, Command *command)
@@ -84,7 +85,8 @@ static JobInfo describe(const Record *record)
 
 static void list_record(RecordSink *sink, const Record *record)
 {
-    const Lister *lister = (const Lister *)sink;
+    Lister *lister = (Lister *)sink;
+    lister->finished_count += record->state == 'F';
     /* An array's own exit status says nothing of its subjobs, which are listed too. */
     if (job_is_array(record->id.key) || !record->state || (lister->only_ended && !has_ended(record)))
         return;
@@ -96,24 +98,27 @@ static void list_record(RecordSink *sink, const Record *record)
     buffer_release(&hosts);
 }
 
-static Verdict list_jobs(Reader *reader, JobSink *sink, bool only_ended)
+static Verdict list_jobs(Reader *reader, Lister *lister)
 {
-    Lister lister = {{.record = list_record}, sink, only_ended};
-    bool is_understood = read_full_records(reader, &lister.sink);
+    lister->sink.record = list_record;
+    bool is_understood = read_full_records(reader, &lister->sink);
     return pbs_judge_query(reader_finish(reader), is_understood);
 }
 
 Verdict pbs_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
     (void)invocation;
-    Verdict verdict = list_jobs(reader, sink, false);
+    Lister lister = {.jobs = sink};
+    Verdict verdict = list_jobs(reader, &lister);
+    if (verdict == VERDICT_DATA && lister.finished_count > PBS_MOST_FINISHED_IN_ROSTER)
+        verdict = VERDICT_NEXT_VARIANT;
     return verdict == VERDICT_NEXT_VARIANT && variant != PBS_WITH_HISTORY ? VERDICT_DOUBTFUL : verdict;
 }
 
 Verdict pbs_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink)
 {
     (void)invocation;
-    Verdict verdict = list_jobs(reader, sink, true);
+    Verdict verdict = list_jobs(reader, &(Lister){.jobs = sink, .only_ended = true});
     /* Without history there is no record to be had. */
     return verdict == VERDICT_NEXT_VARIANT ? VERDICT_DATA : verdict;
 }
