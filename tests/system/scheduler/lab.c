@@ -186,7 +186,8 @@ void await_short_jobs(const Population *population)
     for (size_t i = population->count > LAST_TO_END ? population->count - LAST_TO_END : 0;
          i < population->count; i++) {
         const Job *job = &population->jobs[i];
-        bool accounted = job->plan != PLAN_SHORT;
+        /* In PBS the bare number of an array is no id. */
+        bool accounted = job->plan != PLAN_SHORT || job->tasks;
         WAIT_UNTIL(accounted || (accounted = is_accounted(job)));
         cr_assert(accounted, "job %" PRIu64 " got no final record", job->number);
     }
