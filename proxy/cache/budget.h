@@ -1,0 +1,30 @@
+/*
+ * The token buckets from which every real status command is paid: the user's own, the site's limit on this
+ * host, and the one shared between hosts. The first two are files, so they also bind a restarted proxy and a
+ * shim that has none. Safe on any thread.
+ */
+#ifndef QSHIELD_CACHE_BUDGET_H
+#define QSHIELD_CACHE_BUDGET_H
+
+#include "proxy/settings/settings.h"
+
+typedef struct Budget Budget;
+
+/* With no `runtime_directory` (-1), the user's bucket is kept beside the site's. */
+Budget *budget_open(int runtime_directory);
+void budget_close(Budget *budget);
+
+double budget_tokens(Budget *budget, const Settings *settings);
+/* How long until `count` more commands have had their token. */
+Duration budget_delay(Budget *budget, const Settings *settings, double count);
+/* Takes a token and returns 0, or takes none and returns how long to wait. */
+Duration budget_take(Budget *budget, const Settings *settings);
+/* Takes the next token even if it is not there yet, ahead of all who wait, and returns when it will be. */
+Duration budget_borrow(Budget *budget, const Settings *settings);
+/* For submits and changes. The site's limit does not grow by them. */
+void budget_earn(Budget *budget, const Settings *settings, unsigned count);
+
+/* Like budget_take(), but it may block for a second. One command an interval is never refused. */
+Duration budget_take_shared(Budget *budget, const Settings *settings, const char *user);
+
+#endif
