@@ -29,6 +29,31 @@ static void check_bulk_command(const Sample *sample)
     keys_release(&keys);
 }
 
+static void check_own_commands(const Sample *sample)
+{
+    const Dialect *dialect = sample->classified.dialect;
+    Invocation invocation = sample->classified.invocation;
+    invocation.args += invocation.arg_count;
+    invocation.arg_count = 0;
+    Command roster = {0};
+    dialect->roster_command(&invocation, sample->variant, &roster);
+    command_release(&roster);
+    JobKeys keys = operand_keys(&sample->classified);
+    if (dialect->outcome_command && keys.count && keys.items[0] >= 0) {
+        Command outcomes = {0};
+        size_t taken = dialect->outcome_command(&invocation, NULL, 0, keys.items, keys.count, &outcomes);
+        require(taken > 0 && taken <= keys.count, "the outcome command takes some of its keys");
+        command_release(&outcomes);
+    }
+    keys_release(&keys);
+    Words paths = {0};
+    if (dialect->output_files)
+        dialect->output_files(&sample->classified.invocation, &paths);
+    if (dialect->ledger)
+        dialect->ledger->paths(&sample->classified.invocation, &paths);
+    words_release(&paths);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Sample sample;
@@ -39,6 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_operands(&sample.classified.call);
     if (sample.classified.call.kind == CALL_SLICED)
         check_bulk_command(&sample);
+    check_own_commands(&sample);
     const ShimmedCommand *command = shimmed_command(dialect->name, invocation->command);
     if (command->role == ROLE_MIXED)
         may_be_status_call(command, invocation->args);

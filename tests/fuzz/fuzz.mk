@@ -7,6 +7,8 @@ FUZZ_BYTES_arguments := 512
 FUZZ_BYTES_outputs := 16384
 FUZZ_BYTES_wire := 1024
 FUZZ_SHARED := $(BUILD)/objects/tests/fuzz/sample.o $(SUPPORT) $(LIBRARY)
+DIALECT_TESTS := $(wildcard $(COMMAND_LISTS:proxy/dialects/%/commands.def=tests/unit/%_*.c))
+SEED_TAPS := classified_release judge_output cut_output collect_roster collect_outcomes
 
 .PHONY: fuzz fuzzers fuzz-seeds $(FUZZERS:%=fuzz-%)
 
@@ -20,12 +22,12 @@ fuzzers:
 $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(FUZZ_SHARED)
 	@$(LINK_TEST) -fsanitize=fuzzer
 
-$(TEST_BUILD)/seeds: $(BUILD)/objects/tests/fuzz/seeds.o $(FUZZ_SHARED)
-	@$(LINK_TEST)
+$(TEST_BUILD)/seeds: $(call objects_of,tests/fuzz/seeds.c $(DIALECT_TESTS)) $(FUZZ_SHARED)
+	@$(LINK_TEST) $(CRITERION_LIBS) $(SEED_TAPS:%=-Wl,--wrap=%)
 
 fuzz-seeds: $(TEST_BUILD)/seeds
 	@mkdir -p $(FUZZERS:%=$(FUZZ_BUILD)/corpus/%)
-	$< $(FUZZ_BUILD)/corpus
+	FUZZ_CORPUS=$(abspath $(FUZZ_BUILD)/corpus) $<
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers fuzz-seeds
 	$(FUZZ_BUILD)/$@ $(FUZZ_BUILD)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -max_len=$(FUZZ_BYTES_$*) -timeout=60 \

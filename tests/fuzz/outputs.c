@@ -1,7 +1,9 @@
-/* Every dialect's reading of output: judge, cutter, assembler, roster, outcomes, submits, probe and ledger.
- */
+/* Every dialect's reading of output: judge, cutter, assembler, roster, outcomes, submits, probe, ledger. */
 #include "proxy/base/memory.h"
 #include "tests/fuzz/sample.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static void check_verdict(Verdict verdict, Output output)
 {
@@ -14,6 +16,9 @@ static void check_slicing(const Sample *sample, const JobKeys *keys)
     check_verdict(cut.verdict, sample->output);
     for (size_t i = 0; i < cut.count && cut.verdict == VERDICT_DATA; i++)
         require(cut.pieces[i].key >= 0 && cut.pieces[i].job >= 0, "a piece has a key");
+    size_t operands = sample->classified.call.operand_count;
+    bool *was_mine = memset(allocate(operands), true, operands);
+    cut.was_mine = keys ? was_mine : NULL;
     Answer answer = {.streams = STREAMS_ONE_FILE};
     if (assemble_from(&sample->classified, &cut, &answer) == ASSEMBLED) {
         require(answer.status >= 0 && answer.status <= 255, "an answer has an exit status");
@@ -21,6 +26,7 @@ static void check_slicing(const Sample *sample, const JobKeys *keys)
     }
     answer_release(&answer);
     cut_release(&cut);
+    free(was_mine);
 }
 
 static void check_call(const Sample *sample)

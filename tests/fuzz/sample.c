@@ -1,11 +1,19 @@
 #include "tests/fuzz/sample.h"
 
+#include "proxy/base/files.h"
+#include "proxy/base/memory.h"
 #include "shims/commands.h"
 
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
 
-enum { HEAD_BYTES = 3, KILLED = 0x80, VARIANTS = 2 };
+enum { HEAD_BYTES = 3, KILLED = 0x80, VARIANTS = 2, SEED_BYTES = 16384 };
 #define SECTION_END '\xfe'
 
 static Bytes take_section(Bytes *rest)
@@ -63,16 +71,54 @@ static void add_list(const Words *list, Buffer *input)
     buffer_add_char(input, SECTION_END);
 }
 
-void sample_write(size_t dialect_index, const char *version, const Recorded *recorded, Buffer *input)
+int seed_create(const char *corpus, const char *fuzzer, Bytes content)
 {
-    int status = recorded->output.status;
-    buffer_printf(input, "%c%c%c%s%c", (int)dialect_index, status < 0 ? KILLED : status, 0, version,
-                  SECTION_END);
-    add_list(&recorded->environment, input);
-    add_list(&recorded->argv, input);
-    buffer_add(input, recorded->output.err);
-    buffer_add_char(input, SECTION_END);
-    buffer_add(input, recorded->output.out);
+    char *path = formatted("%s/%s/%016" PRIx64, corpus, fuzzer, bytes_hash(content, 0));
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0 && errno != EEXIST)
+        err(1, "cannot write the seed %s", path);
+    free(path);
+    return fd;
+}
+
+void seed_save(const char *corpus, const char *fuzzer, Bytes content)
+{
+    int fd = seed_create(corpus, fuzzer, content);
+    if (fd < 0)
+        return;
+    write_all(fd, content);
+    close(fd);
+}
+
+void sample_save(const char *corpus, const Classified *call, unsigned variant, Output output)
+{
+    int dialect = 0;
+    while (DIALECTS[dialect] && DIALECTS[dialect] != call->dialect)
+        dialect++;
+    Buffer input = {0};
+    const char *version = call->invocation.version;
+    buffer_printf(&input, "%c%c%c%s%c", dialect, output.status < 0 ? KILLED : output.status, (int)variant,
+                  version ? version : "", SECTION_END);
+    add_list(&call->environment, &input);
+    add_list(&call->argv, &input);
+    if (input.size <= SEED_BYTES)
+        seed_save(corpus, "arguments", buffer_bytes(&input));
+    buffer_add(&input, output.err);
+    buffer_add_char(&input, SECTION_END);
+    buffer_add(&input, output.out);
+    if (input.size <= SEED_BYTES)
+        seed_save(corpus, "outputs", buffer_bytes(&input));
+    buffer_release(&input);
+}
+
+/* Slurm's rows carry a random mark. Fixed, it is the one in the recordings, and the same in every run. */
+ssize_t getrandom(void *buffer, size_t length, unsigned flags)
+{
+    (void)flags;
+    const uint64_t fixed = UINT64_C(0x0123456789abcdef);
+    for (size_t i = 0; i < length; i++)
+        ((char *)buffer)[i] = ((const char *)&fixed)[i % sizeof fixed];
+    return (ssize_t)length;
 }
 
 void sample_release(Sample *sample)

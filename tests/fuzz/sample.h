@@ -16,8 +16,13 @@ typedef struct {
 
 /* False if the input names no command of its dialect. */
 bool sample_read(Bytes input, Sample *sample);
-void sample_write(size_t dialect_index, const char *version, const Recorded *recorded, Buffer *input);
+/* Writes the call into CORPUS/arguments, and with its output into CORPUS/outputs. */
+void sample_save(const char *corpus, const Classified *call, unsigned variant, Output output);
 void sample_release(Sample *sample);
+
+/* Creates a file in CORPUS/FUZZER that is named after `content`. -1 if it is there already. */
+int seed_create(const char *corpus, const char *fuzzer, Bytes content);
+void seed_save(const char *corpus, const char *fuzzer, Bytes content);
 
 /* Aborts, for libFuzzer to keep the input. */
 void require(bool holds, const char *property);

@@ -1,110 +1,95 @@
-/* `seeds DIR` writes each recorded call into DIR/arguments, DIR/outputs and DIR/wire, as those fuzzers read
- * it. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+/*
+ * Fills the corpus in $FUZZ_CORPUS. This file is linked with the dialects' unit tests, and the linker's
+ * --wrap shows it all that they feed to a dialect: recordings, bulk outputs and other vendors' layouts.
+ */
 #include "proxy/base/version.h"
 #include "shims/commands.h"
 #include "shims/marks.h"
 #include "shims/wire.h"
 #include "tests/fuzz/sample.h"
 
-#include <err.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <inttypes.h>
+#include <criterion/criterion.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-static int create_seed(const char *fuzzer, Bytes content)
+#define WRAPPED(name) extern __typeof__(name) __real_##name, __wrap_##name
+
+WRAPPED(classified_release);
+WRAPPED(judge_output);
+WRAPPED(cut_output);
+WRAPPED(collect_roster);
+WRAPPED(collect_outcomes);
+
+static const char *corpus(void)
 {
-    char *path = formatted("%s/%016" PRIx64, fuzzer, bytes_hash(content, 0));
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-    if (fd < 0)
-        err(1, "cannot write the seed %s", path);
-    free(path);
-    return fd;
+    const char *folder = getenv("FUZZ_CORPUS");
+    require(folder, "FUZZ_CORPUS is set");
+    return folder;
 }
 
-static void save(const char *fuzzer, Buffer *input)
+void __wrap_classified_release(Classified *classified)
 {
-    int fd = create_seed(fuzzer, buffer_bytes(input));
-    write_all(fd, buffer_bytes(input));
-    close(fd);
-    buffer_release(input);
+    if (classified->dialect)
+        sample_save(corpus(), classified, 0, (Output){0});
+    __real_classified_release(classified);
 }
 
-static void save_wire_seeds(const Recorded *call)
+Judged __wrap_judge_output(const Classified *classified, Output output)
 {
-    Buffer input = {0};
-    wire_encode_request(&(WireRequest){.version = QSHIELD_VERSION,
-                                       .command = call->argv.items[0],
-                                       .real_path = "/usr/bin/real",
-                                       .args = words_list(&call->argv) + 1,
-                                       .arg_count = call->argv.count - 1,
-                                       .environment = words_list(&call->environment)},
-                        &input);
-    save("wire", &input);
-    wire_encode_reply(
-        &(Reply){.action = ACTION_PRINT, .out = bytes_head(call->output.out, 40), .err = call->output.err},
-        &input);
-    save("wire", &input);
-    int fd = create_seed("wire", call->output.err);
-    mark_write(fd, &(Mark){.command = bytes_of(call->argv.items[0]), .payload = call->output.err});
-    close(fd);
+    sample_save(corpus(), classified, 0, output);
+    return __real_judge_output(classified, output);
 }
 
-static void save_call(size_t dialect, const char *version, const Recorded *call)
+Cut __wrap_cut_output(const Classified *classified, unsigned variant, const JobKeys *keys, Output output)
 {
-    Buffer input = {0};
-    sample_write(dialect, version, call, &input);
-    if (input.size <= 16 * KIB)
-        save("outputs", &input);
-    buffer_release(&input);
-    sample_write(dialect, version, &(Recorded){.argv = call->argv, .environment = call->environment}, &input);
-    save("arguments", &input);
+    sample_save(corpus(), classified, variant, output);
+    return __real_cut_output(classified, variant, keys, output);
 }
 
-/* Recordings hold status calls alone. */
-static void save_commands(size_t dialect, const char *version)
+Collected __wrap_collect_roster(const Classified *classified, unsigned variant, Output output)
 {
+    sample_save(corpus(), classified, variant, output);
+    return __real_collect_roster(classified, variant, output);
+}
+
+Collected __wrap_collect_outcomes(const Classified *classified, Output output)
+{
+    sample_save(corpus(), classified, 0, output);
+    return __real_collect_outcomes(classified, output);
+}
+
+Test(seeds, every_command_with_submit_and_ledger_lines)
+{
+    const char *lines = "12\n13.server\nYour job 14 (\"a\") has been submitted\nSubmitted batch job 15\n"
+                        "Job <16> is submitted to queue <q>.\n"
+                        "q:host:group:user1:name:17:sge:0:1700000000:1700000001:1700000002:0:0\n"
+                        "{\"job_number\":18,\"end_time\":1700000002000000}\n";
     for (const ShimmedCommand *command = SHIMMED_COMMANDS; command->name; command++) {
-        Recorded call = {.argv = words_from(ARGV(command->name, "12", "13.1")),
-                         .output = output_of("12\n", "", 0)};
-        if (strcmp(command->dialect, DIALECTS[dialect]->name) == 0)
-            save_call(dialect, version, &call);
-        words_release(&call.argv);
+        Classified call =
+            classify_argv(dialect_named(command->dialect), "", ARGV(command->name, "12", "13.1"), NULL);
+        sample_save(corpus(), &call, 0, output_of(lines, "", 0));
+        classified_release(&call);
     }
 }
 
-static void save_dialect(size_t dialect, const char *checkout)
+Test(seeds, wire)
 {
-    Buffer version = {0};
-    glob_t files = {0};
-    glob(formatted("%s/tests/recordings/%s/*.jsonl", checkout, DIALECTS[dialect]->name), 0, NULL, &files);
-    for (size_t file = 0; file < files.gl_pathc; file++) {
-        Recording recording = recording_load_path(files.gl_pathv[file]);
-        for (const Recorded *call = recording.calls; call < recording.calls + recording.count; call++)
-            if (DIALECTS[dialect]->recognise(call->output.out, call->output.err, call->output.status,
-                                             &version))
-                break;
-        for (size_t i = 0; i < recording.count; i++)
-            save_call(dialect, buffer_text(&version), &recording.calls[i]);
-        if (recording.count)
-            save_wire_seeds(&recording.calls[recording.count / 2]);
-        recording_release(&recording);
-    }
-    save_commands(dialect, buffer_text(&version));
-    globfree(&files);
-}
-
-int main(int argc, char **argv)
-{
-    char *checkout = getcwd(NULL, 0);
-    if (argc != 2 || chdir(argv[1]) != 0)
-        errx(2, "usage: seeds DIR");
-    for (size_t i = 0; DIALECTS[i]; i++)
-        save_dialect(i, checkout);
-    return 0;
+    Buffer request = {0};
+    wire_encode_request(&(WireRequest){.version = QSHIELD_VERSION,
+                                       .command = "qstat",
+                                       .real_path = "/usr/bin/qstat",
+                                       .args = ARGV("-j", "12"),
+                                       .arg_count = 2,
+                                       .environment = ARGV("HOME=/home/user1", "LANG=C")},
+                        &request);
+    seed_save(corpus(), "wire", buffer_bytes(&request));
+    Buffer reply = {0};
+    wire_encode_reply(&(Reply){.action = ACTION_PRINT, .out = bytes_of("out\n"), .err = bytes_of("err\n")},
+                      &reply);
+    seed_save(corpus(), "wire", buffer_bytes(&reply));
+    int fd = seed_create(corpus(), "wire", bytes_of("mark"));
+    cr_assert(fd < 0 || mark_write(fd, &(Mark){.command = bytes_of("qsub"), .payload = bytes_of("12\n")}));
+    close(fd);
+    buffer_release(&request);
+    buffer_release(&reply);
 }

@@ -242,6 +242,7 @@ Assembly assemble_from(const Classified *classified, const Cut *cut, Answer *ans
         .header = buffer_bytes(&cut->cutting.header),
         .footer = buffer_bytes(&cut->cutting.footer),
         .variant = cut->variant,
+        .was_mine = cut->was_mine,
     };
     size_t capacity = 0;
     for (size_t i = 0; i < call->operand_count; i++)

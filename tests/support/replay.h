@@ -64,6 +64,7 @@ typedef struct {
     bool covers_all;
     JobKeys covered;
     Scope scope;
+    const bool *was_mine; /* for the caller to set; passed on in the Selection */
 } Cut;
 
 /* `keys` are the sorted keys that the bulk command covered; NULL stands for every key. */
