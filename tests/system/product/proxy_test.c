@@ -144,3 +144,52 @@ Test(proxy, a_slow_refresh_is_logged)
     WAIT_UNTIL((shimmed(ARGV("qstat", "-j", "1")), file_has(log, "slow")));
     cr_expect(file_has(log, "scheduler") && file_has(log, "cutting") && file_has(log, "storing"));
 }
+
+Test(proxy, runs_no_query_while_nobody_asks)
+{
+    session_set("QSHIELD_INTERVAL=1s");
+    shimmed(ARGV("qstat"));
+    shimmed(ARGV("qstat", "-j", "1"));
+    size_t before = real_status_commands();
+    clock_sleep(2500 * MILLISECOND);
+    cr_expect_eq(real_status_commands(), before, "%s", real_commands_text());
+}
+
+Test(proxy, reads_accounting_with_an_empty_budget)
+{
+    standin(ARGV("generate", "3", "done"));
+    session_set("QSHIELD_RATE=0.1");
+    session_set("QSHIELD_BURST=1");
+    shimmed(ARGV("qstat"));
+    for (const char *const *id = ARGV("6", "7", "8", "9"); *id; id++)
+        expect_real_answer(ARGV("qacct", "-j", *id));
+}
+
+/* What `qstat` writes to a terminal under these redirections, in which $0 is that terminal. */
+static const char *on_terminal(const char *redirections)
+{
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    cr_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    const Ran *ran = shimmed(ARGV("sh", "-c", formatted("qstat %s", redirections), ptsname(terminal)));
+    cr_expect(ran->status == 0 && !ran->err.size, "%s", buffer_text(&ran->err));
+    Buffer shown = {0};
+    read_all(terminal, MIB, &shown); /* ends in EIO, as the other side is closed */
+    close(terminal);
+    return buffer_text(&shown);
+}
+
+Test(proxy, only_a_terminal_is_told_that_an_answer_is_overdue)
+{
+    session_set("QSHIELD_INTERVAL=1s");
+    const char *fresh = on_terminal(">$0 2>$0");
+    expect_text(fresh, "g5");
+    cr_expect_null(strstr(fresh, "qshield"), "%s", fresh);
+    shimmed(ARGV("qstat"));
+    standin(ARGV("set", "outage=1"));
+    const char *shown = "";
+    WAIT_UNTIL(strstr(shown = on_terminal(">$0 2>$0"), "qshield"));
+    expect_text(shown, "g5");
+    expect_text(shown, " s old");
+    cr_expect_str_eq(on_terminal(">$0"), fresh);
+    cr_expect_str_empty(on_terminal("2>$0"));
+}
