@@ -1,6 +1,7 @@
 # Tests and linters; docs/testing.md describes them. ONLY="sge pbs" keeps the files whose path holds a word.
 ONLY ?=
 only = $(if $(ONLY),$(foreach file,$(1),$(if $(strip $(foreach word,$(ONLY),$(findstring $(word),$(file)))),$(file))),$(1))
+jobs = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(1))
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 TEST_SOURCES := $(sort $(shell find tests -name '*.c'))
@@ -16,14 +17,22 @@ SANITIZED_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined 
 SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) \
     CFLAGS='$(SANITIZED_CFLAGS)'
 
-.PHONY: test test-suites test-unit test-unit-plain test-unit-sanitized sanitized-library relink
+SHORT_FORMS := TEST_JOBS=$(or $(TEST_JOBS),100) TEST_SUBMITS=$(or $(TEST_SUBMITS),40) TEST_CALLS=$(or $(TEST_CALLS),400)
+
+.PHONY: test test-ci test-programs test-suites test-unit test-unit-plain test-unit-sanitized sanitized-library relink
 
 # Make is started again, as it looks for the libraries before any rule runs. Slurm's lab is for root alone.
 test:
 	@tests/install-packages build test redis gridengine $(if $(filter 0,$(shell id -u)),slurm)
-	+@$(MAKE) --no-print-directory --keep-going test-suites
+	@echo "Building qshield and its tests, plain and with sanitizers..."
+	+@$(MAKE) --no-print-directory --silent $(call jobs,$(shell nproc)) test-programs
+	+@$(SHORT_FORMS) $(MAKE) --no-print-directory --keep-going --output-sync=target $(call jobs,3) test-suites
 
-test-suites: test-unit test-product test-product-sanitized test-system
+test-suites: test-system test-unit test-product test-product-sanitized test-site
+
+test-ci:
+	+@$(SHORT_FORMS) $(MAKE) --no-print-directory $(CLIENT_SCHEDULERS:%=test-clients-%-short) test-suites \
+	    stress-short test-deploy
 
 $(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
 	@mkdir -p $(@D)
@@ -47,4 +56,10 @@ test-unit-sanitized: sanitized-library
 	+@$(SANITIZED_MAKE) test-unit-plain
 
 include $(wildcard tests/*/*.mk)
+
+# Built beforehand, so that suites that run side by side never build the same file at once.
+test-programs: all sanitized-tree $(SYSTEM_TOOLS) $(CLIENT_PROGRAMS) $(call objects_of,$(TEST_SOURCES)) \
+    $(addprefix $(TEST_BUILD)/,product stress stepped-clock.so site $(DRIVERS:%=system-%))
+	+@$(SANITIZED_MAKE) $(SANITIZED_BUILD)/tests/unit
+
 -include $(TEST_SOURCES:%.c=$(BUILD)/objects/%.d)

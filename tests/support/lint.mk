@@ -3,12 +3,14 @@ LINT := $(BUILD)/lint
 LINTED_C := $(sort $(shell find proxy shims store tests deploy -name '*.[ch]' 2>/dev/null))
 LINTED_SHELL = $(sort $(shell grep -rlE '^(.!.*[/ ](ba)?sh|. shellcheck shell=.*)$$' .ci deploy tests \
     --exclude-dir=recordings --exclude='*.[ch]' --exclude='*.md' 2>/dev/null))
+LINTED_PYTHON = $(shell find tests -name '*.py')
 
 .PHONY: lint format
 .SECONDARY: $(call objects_of,$(TEST_SOURCES))
 
 lint: $(patsubst %,$(LINT)/%.ok,$(call only,$(LINTED_C)))
 	@for script in $(call only,$(LINTED_SHELL)); do echo "lint $$script"; shellcheck -x "$$script" || exit; done
+	@$(if $(call only,$(LINTED_PYTHON)),pyflakes3 $(call only,$(LINTED_PYTHON)))
 
 format:
 	clang-format -i $(call only,$(LINTED_C))
