@@ -143,3 +143,17 @@ char process_state(pid_t pid)
     buffer_release(&status);
     return state;
 }
+
+ProcessName process_name(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/comm", (int)pid);
+    ProcessName name = {{0}};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return name;
+    if (read(fd, name.text, sizeof name.text - 1) > 0)
+        name.text[strcspn(name.text, "\n")] = '\0';
+    close(fd);
+    return name;
+}

@@ -53,4 +53,11 @@ pid_t runtime_proxy_pid(const Runtime *runtime);
 /* The state letter of /proc/PID/stat, or NUL if there is no such process. */
 char process_state(pid_t pid);
 
+typedef struct {
+    char text[16];
+} ProcessName;
+
+/* Empty if there is no such process. */
+ProcessName process_name(pid_t pid);
+
 #endif

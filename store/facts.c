@@ -177,23 +177,20 @@ void store_note_census(Store *store, const Sighting *sighting, const Census *cen
     keys_release(&news.gone);
 }
 
-static void add_families(Store *store, sqlite3_stmt *row, JobKeys *jobs)
+static void add_jobs(Store *store, sqlite3_stmt *row, JobKeys *jobs)
 {
     while (sql_row(store, row))
-        keys_add(jobs, job_family(sqlite3_column_int64(row, 0)));
+        keys_add(jobs, sqlite3_column_int64(row, 0));
 }
 
 void store_ended_since(Store *store, Moment since, JobKeys *jobs)
 {
-    add_families(store,
-                 SQL(store, "SELECT job FROM fact WHERE ended > 0 AND ended > ?1 AND job & ?2 < ?3",
-                     INTEGER(since), INTEGER(JOB_SLOT_MASK), INTEGER(JOB_SLOT_FIRST_TASK)),
-                 jobs);
+    add_jobs(store, SQL(store, "SELECT job FROM fact WHERE ended > 0 AND ended > ?1", INTEGER(since)), jobs);
 }
 
 void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment before, JobKeys *jobs)
 {
-    add_families(
+    add_jobs(
         store,
         SQL(store,
             "SELECT family.job FROM fact AS offer INDEXED BY fact_offered"
@@ -204,17 +201,14 @@ void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment b
         jobs);
 }
 
-Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKey near, uint64_t reach,
-                          JobKeys *jobs)
+Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKeys *live, JobKeys *ended)
 {
     sqlite3_stmt *row =
         SQL(store, "SELECT job, offered, live FROM fact WHERE offered > 0 AND offered > ?2 AND cluster = ?1",
             INTEGER(cluster), INTEGER(since));
     while (sql_row(store, row)) {
-        JobKey job = sqlite3_column_int64(row, 0);
         since = later_of(since, sqlite3_column_int64(row, 1));
-        if (sqlite3_column_int(row, 2) || job_number(job > near ? job - near : near - job) <= reach)
-            keys_add(jobs, job);
+        keys_add(sqlite3_column_int(row, 2) ? live : ended, sqlite3_column_int64(row, 0));
     }
     return since;
 }

@@ -46,16 +46,11 @@ typedef struct {
 /* Notes what a listing showed, writing only what is news. */
 void store_note_census(Store *store, const Sighting *sighting, const Census *census);
 
-/* Adds the jobs that have ended since a moment, by their plain keys. Tasks are left out. */
 void store_ended_since(Store *store, Moment since, JobKeys *jobs);
 /* Adds the jobs that were submitted within these moments and never seen, by their plain keys. */
 void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment before, JobKeys *jobs);
-/*
- * Adds the user's jobs that were offered after `since`, but ended ones only within `reach` numbers of `near`.
- * Returns the `since` for next time.
- */
-Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKey near, uint64_t reach,
-                          JobKeys *jobs);
+/* Adds the user's jobs that were offered after `since`, and returns the `since` for next time. */
+Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKeys *live, JobKeys *ended);
 /* Forgets the ended jobs last heard of before `ended_before`, and any job not heard of since `any_before`. */
 void store_trim_facts(Store *store, Moment ended_before, Moment any_before);
 

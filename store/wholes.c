@@ -35,16 +35,14 @@ Whole store_whole(Store *store, uint64_t id)
     return whole;
 }
 
-Moment store_put_whole(Store *store, uint64_t id, const Whole *whole, const JobKeys *live)
+void store_put_whole(Store *store, uint64_t id, const Whole *whole, const JobKeys *live)
 {
-    Moment replaced = sql_number(store, SQL(store, "SELECT stamp FROM whole WHERE id = ?1", INTEGER(id)));
     Bytes live_keys = {(const char *)live->items, live->count * sizeof *live->items};
     SQL_RUN(store, "REPLACE INTO whole VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)", INTEGER(id),
             INTEGER(whole->stamp), INTEGER(whole->lifetime), INTEGER(whole->status),
             INTEGER(whole->file_size), INTEGER(whole_hash(whole)), BLOB(buffer_bytes(&whole->presence)),
             BLOB(buffer_bytes(&whole->err)), BLOB(buffer_bytes(&whole->mixed)),
             BLOB(buffer_bytes(&whole->out)), BLOB(live_keys));
-    return replaced;
 }
 
 /* SQLite's blobs are not aligned. */

@@ -17,8 +17,8 @@ typedef struct {
 } Whole;
 
 Whole store_whole(Store *store, uint64_t id);
-/* `live` is the sorted plain keys of the jobs that a listing shows as live. Returns the stamp it replaced. */
-Moment store_put_whole(Store *store, uint64_t id, const Whole *whole, const JobKeys *live);
+/* `live` is the jobs that a listing shows as live, and their plain keys, sorted. */
+void store_put_whole(Store *store, uint64_t id, const Whole *whole, const JobKeys *live);
 /* Whether that listing shows one of these jobs as live. */
 bool store_whole_shows_any(Store *store, uint64_t id, const JobKeys *jobs);
 /* Keeps the newest, within all three bounds, and adds the stamps of those that have a file. */

@@ -36,6 +36,11 @@ struct Cache {
 
     size_t callers;
     size_t caller_bytes;
+    struct {
+        pid_t pid;
+        Moment until;
+        ProcessName name;
+    } parent; /* of the latest caller */
     Settings settings;
     Moment idle_at;
     Stats stats;

@@ -13,6 +13,7 @@ typedef struct {
     List paying[RANKS];
     List running;
     size_t running_by_cost[COST_TOKEN + 1];
+    bool has_newcomer;
     unsigned overtakings; /* since the longest waiter last had its turn */
     Moment token_due;     /* no token comes before it, unless one is earned */
 

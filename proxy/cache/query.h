@@ -45,6 +45,7 @@ struct Query {
     /* The rest belongs to the gate and the workers. */
     ListLink link;
     pthread_t thread;
+    bool has_thread;
     Query *next_done;
     bool prepaid;
     Notes notes;

@@ -141,6 +141,9 @@ typedef struct {
     /* Optional. NAME=VALUE entries for every command that the proxy runs, so that an outage fails fast. */
     const char *const *query_environment;
 
+    /* Whether a change command can name a job by another number than status calls do. */
+    bool ids_have_aliases;
+
     /* Fills a zeroed `call`. */
     void (*classify)(const Invocation *invocation, Call *call);
     /* Reads the output of the caller's own command, whole or sliced. It need not read all of stdout. */

@@ -115,6 +115,7 @@ const Dialect SLURM_DIALECT = {
     .probe_argument = "--version",
     .recognise = recognise,
     .output_variables = OUTPUT_VARIABLES,
+    .ids_have_aliases = true,
     .classify = classify,
     .judge = judge,
     .bulk_command = bulk_command,
