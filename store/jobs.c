@@ -47,6 +47,12 @@ Moment store_roster_stamp(Store *store, SourceId source)
     return sql_number(store, SQL(store, "SELECT stamp FROM source WHERE id = ?1", INTEGER(source)));
 }
 
+bool store_seeks_outcomes(Store *store, SourceId source, Moment since)
+{
+    return sql_number(store, SQL(store, "SELECT 1 FROM sought WHERE source = ?1 AND asked < ?2",
+                                 INTEGER(source), INTEGER(since)));
+}
+
 void store_each_job(Store *store, SourceId source, const JobFilter *filter, JobVisitor *visit, void *context)
 {
     sqlite3_stmt *row =

@@ -23,6 +23,8 @@ KeyRange keys_meant_by(JobKey key);
 
 /* When the query began that the source's jobs are from; 0 if there was none since the boot. */
 Moment store_roster_stamp(Store *store, SourceId source);
+/* Whether some job's outcome is sought that accounting has not been asked for since that moment. */
+bool store_seeks_outcomes(Store *store, SourceId source, Moment since);
 
 typedef struct {
     KeyRange keys;

@@ -242,6 +242,8 @@ void store_publish_roster(Store *store, const JobsUpdate *update, Intake *intake
         take_departure(&writer, key);
     SQL_RUN(store, "REPLACE INTO source VALUES (?1, ?2, ?3)", INTEGER(update->source), INTEGER(update->began),
             INTEGER(update->time));
+    /* These pile up where the roster only serves the shims, and nobody asks for outcomes. */
+    SQL_RUN(store, "DELETE FROM sought WHERE since < ?1", INTEGER(update->began - update->keep_ended - HOUR));
     drop_unused_source(store, writer.horizon - UNUSED_SOURCE_SECONDS);
     writer_finish(&writer);
 }

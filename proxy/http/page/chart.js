@@ -1,0 +1,32 @@
+// Calls answered against real commands sent.
+
+/** @typedef {{step: number, calls: number[], real_commands: number[]}} Activity */
+
+/** The next of 1, 2, 5, 10 and so on. @param {number} value @returns {number} */
+function roundedUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * ([1, 2, 5].find((factor) => power * factor >= value) ?? 10);
+}
+
+/** @param {Activity} activity @returns {void} */
+function drawChart(activity) {
+  const peak = roundedUp(Math.max(10, ...activity.calls, ...activity.real_commands));
+  /** @param {number[]} counts @returns {string} */
+  const points = (counts) =>
+    counts.map((count, index) => `${(100 * index) / (counts.length - 1)},${100 - (100 * count) / peak}`).join(" ");
+  /** @param {number[]} counts @returns {string} */
+  const sum = (counts) => figure(counts.reduce((total, count) => total + count, 0));
+  const minutes = Math.round((activity.calls.length * activity.step) / 60);
+
+  element("calls-area").setAttribute("points", `0,100 ${points(activity.calls)} 100,100`);
+  element("calls-line").setAttribute("points", points(activity.calls));
+  element("real-line").setAttribute("points", points(activity.real_commands));
+  element("calls-total").textContent = sum(activity.calls);
+  element("real-total").textContent = sum(activity.real_commands);
+  element("chart-peak").textContent = `${figure(peak)} in ${activity.step} s`;
+  element("chart-start").textContent = `${minutes} min ago`;
+  element("chart").setAttribute(
+    "aria-label",
+    `In the last ${minutes} minutes, ${sum(activity.calls)} calls were answered with ${sum(activity.real_commands)} real commands.`,
+  );
+}

@@ -1,0 +1,248 @@
+/* The proxy's side of `qshield wait`; wait_report.h has the exchange. */
+#include "proxy/base/memory.h"
+#include "proxy/cache/roster.h"
+#include "proxy/http/asking.h"
+#include "proxy/http/cli_request.h"
+#include "proxy/http/library.h"
+#include "proxy/http/listing.h"
+#include "proxy/http/routes.h"
+#include "proxy/http/wait_report.h"
+#include "store/jobs_update.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Grid Engine writes its accounting file every 15 s. */
+#define ACCOUNTING_LAG (20 * SECOND)
+#define SCHEDULER_LAG (2 * SECOND)
+/* Even with no time left, the jobs are looked at once if the scheduler answers promptly. */
+#define FIRST_LOOK (5 * SECOND)
+#define VERSION_MASK ((UINT64_C(1) << 56) - 1)
+
+/* One reading of the jobs, and the queries that its open questions call for. */
+typedef struct {
+    Errand errand;
+    Words operands;
+    uint64_t numbers[WAIT_NUMBERS];
+    Look look;
+    Moment now;
+    Buffer lines;
+    Demand next;
+    Moment due;
+} Survey;
+
+typedef struct {
+    Viewpoint *viewpoint;
+    Demand demand;
+    Survey *survey;
+} Waiting;
+
+static size_t job_count(const Progress *progress)
+{
+    size_t count = 0;
+    for (size_t state = 0; state < JOB_STATE_COUNT; state++)
+        count += progress->counts[state];
+    return count;
+}
+
+/* Asks at once, and then at doubling distances up to the lag. */
+static bool awaits_outcome(Survey *survey, const Progress *progress)
+{
+    Moment last = progress->sought_since + ACCOUNTING_LAG;
+    bool gave_up = survey->look.lacks_outcomes && survey->now > progress->sought_since + OUTCOME_PATIENCE;
+    if (!progress->seeking || progress->asked >= last || gave_up)
+        return false;
+    Duration pause = later_of(progress->asked - progress->sought_since, SCHEDULER_LAG);
+    Moment next = progress->asked ? earlier_of(progress->asked + pause, last) : progress->sought_since;
+    if (next <= survey->now)
+        survey->next.outcomes_after = later_of(survey->next.outcomes_after, next);
+    else
+        survey->due = earlier_of(survey->due, next);
+    return true;
+}
+
+/* It may have been submitted around the shims, and the scheduler may be slow to list it. */
+static bool awaits_job(Survey *survey, bool awaits_accounting)
+{
+    Moment began = (Moment)survey->numbers[WAIT_BEGAN];
+    Moment after = awaits_accounting ? began : earlier_of(began + SCHEDULER_LAG, survey->now);
+    if (survey->look.stamp < after)
+        survey->next.roster_after = later_of(survey->next.roster_after, after);
+    return awaits_accounting || survey->look.stamp < after;
+}
+
+static void add_jobs(Survey *survey, const Progress *progress, Standing *standing)
+{
+    const size_t *counts = progress->counts;
+    size_t running = counts[JOB_RUNNING] + counts[JOB_SUSPENDED];
+    size_t queued = counts[JOB_QUEUED] + counts[JOB_HELD];
+    /* While some tasks live, the round's own query for outcomes is soon enough. */
+    bool awaits = running + queued ? progress->seeking : awaits_outcome(survey, progress);
+    standing->queued += queued;
+    standing->running += running + (awaits ? counts[JOB_ENDED] : 0);
+    standing->running += awaits && !standing->running && !queued;
+    standing->done += counts[JOB_DONE];
+    standing->failed += counts[JOB_FAILED];
+    standing->unknown += awaits ? 0 : counts[JOB_ENDED];
+}
+
+static Standing standing_of(Survey *survey, Store *store, Bytes id)
+{
+    const Sources *sources = &survey->look.sources;
+    Progress progresses[MOST_SOURCES] = {0};
+    size_t found = 0;
+    for (size_t i = 0; i < sources->count; i++) {
+        JobKey key = sources->items[i].dialect->parse_id(id);
+        if (key == JOB_NONE)
+            continue;
+        if (survey->errand.writes)
+            store_seek_outcome(store, sources->items[i].id, key, survey->now);
+        progresses[i] = store_progress(store, sources->items[i].id, keys_meant_by(key));
+        found += job_count(&progresses[i]);
+    }
+    Standing standing = {0};
+    bool awaits_accounting = false;
+    for (size_t i = 0; i < sources->count; i++) {
+        if (job_count(&progresses[i]))
+            add_jobs(survey, &progresses[i], &standing);
+        else if (!found)
+            awaits_accounting |= awaits_outcome(survey, &progresses[i]);
+    }
+    standing.queued += !found && awaits_job(survey, awaits_accounting);
+    return standing;
+}
+
+static void take_survey(Errand *errand, Store *store)
+{
+    Survey *survey = (Survey *)errand;
+    buffer_resize(&survey->lines, 0);
+    survey->next = (Demand){.is_following = true};
+    survey->due = survey->look.due;
+    for (size_t i = WAIT_NUMBERS; i < survey->operands.count; i++) {
+        Standing standing = standing_of(survey, store, bytes_of(survey->operands.items[i]));
+        standing_write(&standing, &survey->lines);
+    }
+}
+
+static void release_survey(Errand *errand)
+{
+    words_release(&((Survey *)errand)->operands);
+    buffer_release(&((Survey *)errand)->lines);
+}
+
+static void begin(Exchange *exchange, Waiting *waiting)
+{
+    Survey *survey = waiting->survey = allocate(sizeof *survey);
+    waiting->viewpoint = viewpoint_of(exchange, &survey->operands);
+    for (size_t i = 0; i < WAIT_NUMBERS && i < survey->operands.count; i++)
+        survey->numbers[i] = strtoull(survey->operands.items[i], NULL, 10);
+    waiting->demand.is_following = survey->numbers[WAIT_FOLLOWING];
+    survey->errand =
+        (Errand){.work = take_survey, .release = release_survey, .writes = !waiting->demand.is_following};
+}
+
+static Moment deadline_of(const Survey *survey)
+{
+    Moment deadline = (Moment)survey->numbers[WAIT_DEADLINE];
+    if (!deadline)
+        return MOMENT_NEVER_DUE;
+    return survey->lines.size || survey->numbers[WAIT_FOLLOWING]
+               ? deadline
+               : later_of(deadline, (Moment)survey->numbers[WAIT_BEGAN] + FIRST_LOOK);
+}
+
+/* Replies if there is news or no time left. */
+static bool report(Exchange *exchange, const Survey *survey, bool has_looked)
+{
+    const char *problem = has_looked ? survey->look.problem : "";
+    uint64_t version =
+        bytes_hash(buffer_bytes(&survey->lines), bytes_hash(bytes_of(problem), 0)) & VERSION_MASK;
+    if ((!has_looked || version == survey->numbers[WAIT_VERSION]) && clock_now() < deadline_of(survey))
+        return false;
+    Buffer body = {0};
+    buffer_printf(&body, "%" PRIu64 " %s\n", version, problem);
+    buffer_add(&body, buffer_bytes(&survey->lines));
+    exchange_reply(exchange, MHD_HTTP_OK, "text/plain", &body);
+    return true;
+}
+
+static bool refuse_bad_id(Exchange *exchange, const Survey *survey)
+{
+    for (size_t i = WAIT_NUMBERS; i < survey->operands.count && !exchange->response; i++)
+        if (!is_job_id(&survey->look.sources, bytes_of(survey->operands.items[i])))
+            exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, "id", "\"%.64s\" is not a job id.",
+                            survey->operands.items[i]);
+    return exchange->response;
+}
+
+static void look_and_survey(Exchange *exchange, Waiting *waiting)
+{
+    Survey *survey = waiting->survey;
+    survey->look = viewpoint_look(waiting->viewpoint, &waiting->demand, NULL, NULL);
+    survey->now = clock_now();
+    const Look *look = &survey->look;
+    /* A roster from before a requeue would show the job's earlier end. */
+    bool can_see = look->outcome == LOOK_READY && look->stamp >= waiting->demand.marks;
+    if (look->outcome == LOOK_NO_SCHEDULER) {
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, "%s", look->problem);
+    } else if (can_see) {
+        if (!refuse_bad_id(exchange, survey))
+            errand_start(&survey->errand, exchange);
+    } else if (!report(exchange, survey, look->outcome != LOOK_PENDING)) {
+        if (look->outcome != LOOK_PENDING)
+            waiting->demand.arrived = 0;
+        exchange_wait(exchange, look->subject, earlier_of(look->due, deadline_of(survey)));
+    }
+}
+
+static bool asks_for_more(const Demand *next, const Demand *last)
+{
+    return next->roster_after > last->roster_after || next->outcomes_after > last->outcomes_after;
+}
+
+static void go_on_from_survey(Exchange *exchange, Waiting *waiting)
+{
+    Survey *survey = waiting->survey;
+    survey->errand.is_done = false;
+    if (survey->errand.has_failed) {
+        buffer_resize(&survey->lines, 0);
+        if (!report(exchange, survey, false))
+            exchange_wait(exchange, roster_news(exchange->cache), clock_now() + SCHEDULER_LAG);
+        return;
+    }
+    survey->errand.writes = false;
+    bool is_behind =
+        asks_for_more(&survey->next, &waiting->demand) || roster_news_since(exchange->cache, survey->now);
+    waiting->demand = survey->next;
+    if (report(exchange, survey, true))
+        return;
+    if (is_behind)
+        look_and_survey(exchange, waiting);
+    else
+        exchange_wait(exchange, roster_news(exchange->cache), earlier_of(survey->due, deadline_of(survey)));
+}
+
+static void wait_for_jobs(Exchange *exchange)
+{
+    Waiting *waiting = exchange->state;
+    if (!waiting->survey)
+        begin(exchange, waiting);
+    if (waiting->survey->errand.is_done)
+        go_on_from_survey(exchange, waiting);
+    else if (!waiting->survey->errand.is_running)
+        look_and_survey(exchange, waiting);
+}
+
+static void release(Exchange *exchange)
+{
+    Waiting *waiting = exchange->state;
+    viewpoint_release(waiting->viewpoint);
+    errand_drop(waiting->survey ? &waiting->survey->errand : NULL);
+}
+
+const Route WAIT_ROUTE = {"POST",
+                          CLI_WAIT_PATH,
+                          .is_private = true,
+                          .state_size = sizeof(Waiting),
+                          .handle = wait_for_jobs,
+                          .release = release};

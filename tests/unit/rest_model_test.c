@@ -1,0 +1,211 @@
+#include "proxy/base/memory.h"
+#include "proxy/http/access.h"
+#include "proxy/http/job_json.h"
+#include "proxy/http/listing.h"
+#include "tests/support/random.h"
+#include "tests/unit/jobs_fixture.h"
+
+#include <string.h>
+
+static Buffer text;
+static Sources sources;
+
+static JobInfo named(JobKey key, JobState state, const char *name, const char *queue)
+{
+    JobInfo job = job_in(key, state);
+    job.name = bytes_of(name);
+    job.queue = bytes_of(queue);
+    return job;
+}
+
+static void set_up(void)
+{
+    jobs_set_up();
+    publish_roster(JOB_LIST(named(job_plain(9), JOB_RUNNING, "align-1", "long"),
+                            named(job_plain(10), JOB_HELD, "align-\xc3\xa9", ""),
+                            named(job_task(11, 2), JOB_RUNNING, "a*b", "short"),
+                            named(job_task(11, 10), JOB_QUEUED, "sort'; --", "short")));
+    sources = (Sources){{{jobs.update.source, dialect_named("sge")}}, 1};
+}
+
+static void tear_down(void)
+{
+    buffer_release(&text);
+    jobs_tear_down();
+}
+
+TestSuite(rest_model, .init = set_up, .fini = tear_down);
+
+/* `query` is NAME=VALUE entries. Gives the problem, or the ids and then the cursor. */
+static const char *listed(const char *const *query)
+{
+    Selector selector = {0};
+    buffer_resize(&text, 0);
+    for (; *query && !text.size; query++) {
+        char *name = bytes_copy(bytes_head(bytes_of(*query), strcspn(*query, "=")));
+        selector_add(&selector, name, bytes_of(strchr(*query, '=') + 1), &text);
+        free(name);
+    }
+    Buffer json = {0};
+    buffer_add_char(&json, '{');
+    if (!text.size)
+        add_job_list(&json, jobs.store, &sources, &selector);
+    buffer_add_char(&json, '}');
+    json_t *page = json_loads(buffer_text(&json), 0, NULL);
+    cr_assert(page, "%s", buffer_text(&json));
+    const json_t *list = json_object_get(page, "jobs");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        buffer_printf(&text, "%s ", json_string_value(json_object_get(json_array_get(list, i), "id")));
+    const char *next = json_string_value(json_object_get(page, "next"));
+    buffer_add_text(&text, next ? next : "");
+    json_decref(page);
+    buffer_release(&json);
+    selector_release(&selector);
+    return buffer_text(&text);
+}
+
+Test(rest_model, filters)
+{
+    static const char *const CASES[][3] = {
+        {"limit=10000", NULL, "9 10 11.2 11.10 "},
+        {"state=Running, held", NULL, "9 10 11.2 "},
+        {"state=held", "state=queued", "10 11.10 "},
+        {"queue=short", "state=running", "11.2 "},
+        {"queue=sh*", NULL, ""},
+        {"name=align-?", NULL, "9 10 "},
+        {"name=align-[!0-9]", NULL, "10 "},
+        {"name=a\\*b", NULL, "11.2 "},
+        {"name=*'; --", NULL, "11.10 "},
+        {"name=align", NULL, ""},
+        {"id=11", NULL, "11.2 11.10 "},
+        {"id=11.10", NULL, "11.10 "},
+        {"limit=2", NULL, "9 10 sge-11-4"},
+        {"limit=2", "cursor=sge-11-4", "11.2 11.10 "},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        cr_expect_str_eq(listed(ARGV(CASES[i][0], CASES[i][1])), CASES[i][2], "%s: %s", CASES[i][0],
+                         text.data);
+}
+
+Test(rest_model, a_bad_parameter_is_named)
+{
+    for (const char *const *bad =
+             ARGV("state=runing", "state=held,,done", "state=", "limit=0", "limit=10001", "limit=-1",
+                  "limit=2x", "name=a[b", "name=[]", "cursor=7", "cursor=sge-1",
+                  "cursor=sge-9999999999999999-0", "cursor=none-1-0", "stat=held");
+         *bad; bad++) {
+        const char *problem = listed(ARGV(*bad));
+        size_t size = strcspn(*bad, "=");
+        cr_expect(strncmp(problem, *bad, size) == 0 && problem[size] == ' ', "%s: %s", *bad, problem);
+    }
+    cr_expect_str_eq(listed(ARGV("queue=a", "queue=b")), "queue is given twice");
+}
+
+Test(rest_model, pages_run_through_every_scheduler)
+{
+    jobs.update.source++;
+    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_HELD), job_in(job_plain(2), JOB_HELD)));
+    sources.items[sources.count++] = (Source){jobs.update.source, dialect_named("slurm")};
+    cr_expect_str_eq(listed(ARGV("limit=4")), "9 10 11.2 11.10 slurm-1-0");
+    cr_expect_str_eq(listed(ARGV("limit=2", "cursor=sge-11-12")), "11.10 1 slurm-2-0");
+    cr_expect_str_eq(listed(ARGV("cursor=slurm-2-0")), "2 ");
+}
+
+Test(rest_model, one_job)
+{
+    cr_expect_eq(add_one_job(&text, jobs.store, &sources, bytes_of("11")), ONE_JOB_IS_ARRAY);
+    cr_expect_eq(add_one_job(&text, jobs.store, &sources, bytes_of("11.3")), ONE_JOB_MISSING);
+    cr_expect_eq(add_one_job(&text, jobs.store, &sources, bytes_of("11.2")), ONE_JOB_FOUND);
+    cr_expect(bytes_starts(buffer_bytes(&text), "\"id\":\"11.2\""));
+}
+
+Test(rest_model, summary)
+{
+    buffer_add_char(&text, '{');
+    add_summary(&text, jobs.store, &sources);
+    buffer_add_char(&text, '}');
+    json_t *summary = json_loads(buffer_text(&text), 0, NULL);
+    int counts[4];
+    const char *queue = "";
+    cr_assert_eq(json_unpack(summary, "{s:i, s:{s:i}, s:[{s:n}, {}, {s:s, s:i, s:{s:i}}!]}", "total",
+                             &counts[0], "states", "running", &counts[1], "queues", "queue", "queue", &queue,
+                             "total", &counts[2], "states", "queued", &counts[3]),
+                 0, "%s", text.data);
+    cr_expect_arr_eq(counts, ((int[]){4, 2, 2, 1}), sizeof counts);
+    cr_expect_str_eq(queue, "short");
+    json_decref(summary);
+}
+
+Test(rest_model, every_member_of_a_job)
+{
+    JobInfo job = job_that_exited(job_task(4, 0), 3);
+    job.name = bytes_of("<script>\"\\\n\x1b\x7f\xc2\x9b\xff\xe2\x82\xac");
+    job.hosts = bytes_of("a,b");
+    job.start_time = 1800000000;
+    add_job_members(&text, "sge", &job);
+    expect_bytes(
+        buffer_bytes(&text),
+        "\"id\":\"4.0\",\"scheduler\":\"sge\","
+        "\"name\":\"\\u003cscript>\\\"\\\\\\u000a\\u001b\\u007f\\u009b\\ufffd\xe2\x82\xac\",\"user\":null,"
+        "\"queue\":null,\"state\":\"failed\",\"native_state\":null,\"exit_status\":3,\"array_index\":0,"
+        "\"hosts\":[\"a\",\"b\"],\"submit_time\":null,\"start_time\":\"2027-01-15T08:00:00Z\","
+        "\"end_time\":null");
+}
+
+/* jansson is the judge of what is valid. */
+Test(rest_model, any_bytes_give_valid_json_and_valid_text_is_kept)
+{
+    static const unsigned char EDGES[] = {0,    '"',  'a',  0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf,
+                                          0xc1, 0xc2, 0xdf, 0xe0, 0xed, 0xef, 0xf0, 0xf4, 0xf5};
+    Random random = {1};
+    for (int i = 0; i < 50000; i++) {
+        char bytes[4];
+        size_t size = 1 + random_below(&random, sizeof bytes);
+        for (size_t at = 0; at < size; at++)
+            bytes[at] = (char)RANDOM_OF(&random, EDGES);
+        json_t *ours = json_text((Bytes){bytes, size});
+        json_t *theirs = json_stringn(bytes, size);
+        if (!ours || (theirs && !json_equal(ours, theirs)))
+            cr_assert_fail("case %d", i);
+        json_decref(ours);
+        json_decref(theirs);
+    }
+}
+
+Test(rest_access, the_token)
+{
+    Secret token = secret_new();
+    char *header = formatted("bearer %s", token.text);
+    cr_expect(token_is_presented(&token, header));
+    header[strlen(header) - 1] ^= 1;
+    for (const char *const *wrong = ARGV(header, token.text, "Bearer ", "Basic x", ""); *wrong; wrong++)
+        cr_expect_not(token_is_presented(&token, *wrong), "%s", *wrong);
+    cr_expect_not(token_is_presented(&token, NULL));
+    cr_expect_str_neq(token.text, (char *)(Secret[]){secret_new()});
+    free(header);
+}
+
+Test(rest_access, hosts)
+{
+    for (const char *const *host = ARGV("localhost", "LocalHost:9", "127.0.0.1:8080", "[::1]", "[::1]:80");
+         *host; host++)
+        cr_expect(host_is_loopback(*host), "%s", *host);
+    for (const char *const *host =
+             ARGV("", "80", "example.org", "localhost.example.org:80", "127.0.0.1.example.org",
+                  "localhost:80@example.org", "10.0.0.1:80", "[::2]:80");
+         *host; host++)
+        cr_expect_not(host_is_loopback(*host), "%s", *host);
+    cr_expect_not(host_is_loopback(NULL));
+}
+
+Test(rest_access, origins)
+{
+    static const char LIST[] = "https://a.example.org, http://localhost:3000";
+    cr_expect(origin_is_listed(LIST, "https://A.example.org") &&
+              origin_is_listed(LIST, "http://localhost:3000"));
+    for (const char *const *origin =
+             ARGV("", "null", "http://a.example.org", "https://a.example", "http://localhost");
+         *origin; origin++)
+        cr_expect_not(origin_is_listed(LIST, *origin), "%s", *origin);
+    cr_expect_not(origin_is_listed("", "") || origin_is_listed(LIST, NULL));
+}
