@@ -124,7 +124,7 @@ static void seek_unlisted_jobs(const RosterQuery *roster, const JobsUpdate *upda
     snprintf(name, sizeof name, "roster offers %" PRIx64, update->source);
     JobKeys offered = {0};
     Moment since = store_value(store, name);
-    since = store_offered_jobs(store, roster->query.request->cluster, since, 0, JOB_MAX_NUMBER, &offered);
+    since = store_offered_jobs(store, roster->query.request->cluster, since, &offered, &offered);
     store_set_value(store, name, since);
     for (const JobKey *key = offered.items; offered.count && key < offered.items + offered.count; key++)
         if (!keys_has(&roster->live, *key) && !keys_has(&roster->ended, *key))

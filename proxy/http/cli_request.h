@@ -9,6 +9,8 @@
 #define CLI_WAIT_PATH "/cli/wait"
 #define CLI_DASHBOARD_PATH "/cli/dashboard"
 #define CLI_STOP_PATH "/cli/stop"
+/* The operand that is no address. */
+#define CLI_DASHBOARD_CLOSE "close"
 
 /* No operand may be empty. */
 void cli_request_encode(const Words *operands, const char *const *environment, Buffer *body);

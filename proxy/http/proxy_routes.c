@@ -98,7 +98,6 @@ static void refresh(Exchange *exchange)
     reply_with_json(exchange, json_pack("{s:b}", "refreshed", true));
 }
 
-/* The operand is an address, or "close". */
 static void set_up_dashboard(Exchange *exchange)
 {
     Server *server = exchange->server;
@@ -108,7 +107,7 @@ static void set_up_dashboard(Exchange *exchange)
     viewpoint_settings(viewpoint, &settings);
     const char *address = operands.count ? operands.items[0] : settings.listen[0] ? settings.listen : "0";
     Buffer problem = {0};
-    if (strcmp(address, "close") == 0) {
+    if (strcmp(address, CLI_DASHBOARD_CLOSE) == 0) {
         port_close(server);
         answer_ping(exchange);
     } else if (port_open(server, address, &problem)) {
