@@ -149,6 +149,8 @@ static void list_jobs(Exchange *exchange)
         asking->page = allocate(sizeof *asking->page);
         asking->page->errand = (Errand){.work = read_page, .release = release_page};
         exchange_each_parameter(exchange, take_parameter, exchange);
+        /* Else each submit during a long listing would cost a refresh. */
+        asking->demand.is_following = asking->page->selector.cursor_dialect;
     }
     PageErrand *page = asking->page;
     if (exchange->response || page->errand.is_running)

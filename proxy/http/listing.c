@@ -2,9 +2,11 @@
 
 #include "proxy/base/limits.h"
 #include "proxy/http/job_json.h"
+#include "shims/commands.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A page ends here even before its limit, so that long names and lists of hosts cannot exhaust memory. */
 #define LARGEST_PAGE (4 * MIB)
@@ -17,10 +19,28 @@ typedef struct {
     JobKey next;
 } Page;
 
+/* A script passes on what its submit printed, such as the 12.1-10:1 of `qsub -terse`. */
+JobKey key_of_id(const Dialect *dialect, Bytes id)
+{
+    JobKey key = dialect->parse_id(id);
+    for (const ShimmedCommand *command = SHIMMED_COMMANDS; key == JOB_NONE && command->name; command++) {
+        if (command->role != ROLE_SUBMIT || strcmp(command->dialect, dialect->name) != 0)
+            continue;
+        Buffer line = {0};
+        JobKeys submitted = {0};
+        buffer_printf(&line, "%.*s\n", BYTES_ARG(id));
+        dialect->submitted_jobs(command->name, buffer_bytes(&line), &submitted);
+        key = submitted.count == 1 ? submitted.items[0] : JOB_NONE;
+        keys_release(&submitted);
+        buffer_release(&line);
+    }
+    return key;
+}
+
 bool is_job_id(const Sources *sources, Bytes id)
 {
     for (size_t i = 0; i < sources->count; i++)
-        if (sources->items[i].dialect->parse_id(id) != JOB_NONE)
+        if (key_of_id(sources->items[i].dialect, id) != JOB_NONE)
             return true;
     return false;
 }
@@ -52,7 +72,7 @@ static bool make_filter(const Selector *selector, const Dialect *dialect, JobFil
     *filter = (JobFilter){ALL_KEYS, selector->states, buffer_bytes(&selector->queue),
                           buffer_bytes(&selector->name)};
     if (selector->id.size) {
-        JobKey key = dialect->parse_id(buffer_bytes(&selector->id));
+        JobKey key = key_of_id(dialect, buffer_bytes(&selector->id));
         if (key == JOB_NONE)
             return false;
         filter->keys = keys_meant_by(key);
@@ -98,7 +118,7 @@ OneJob add_one_job(Buffer *json, Store *store, const Sources *sources, Bytes id)
 {
     bool has_tasks = false;
     for (const Source *source = sources->items; source < sources->items + sources->count; source++) {
-        JobKey key = source->dialect->parse_id(id);
+        JobKey key = key_of_id(source->dialect, id);
         if (key == JOB_NONE)
             continue;
         if (store_find_job(store, source->id, key, add_alone,

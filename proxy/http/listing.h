@@ -20,6 +20,8 @@ typedef struct {
 
 /* Takes one parameter of a query. If it is bad, `problem` says why and names it. */
 bool selector_add(Selector *selector, const char *name, Bytes value, Buffer *problem);
+/* JOB_NONE if it is not an id. */
+JobKey key_of_id(const Dialect *dialect, Bytes id);
 /* Whether any of the schedulers could have a job of this id. */
 bool is_job_id(const Sources *sources, Bytes id);
 void selector_release(Selector *selector);

@@ -92,7 +92,7 @@ static Standing standing_of(Survey *survey, Store *store, Bytes id)
     Progress progresses[MOST_SOURCES] = {0};
     size_t found = 0;
     for (size_t i = 0; i < sources->count; i++) {
-        JobKey key = sources->items[i].dialect->parse_id(id);
+        JobKey key = key_of_id(sources->items[i].dialect, id);
         if (key == JOB_NONE)
             continue;
         if (survey->errand.writes)

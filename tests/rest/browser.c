@@ -55,8 +55,9 @@ static json_t *next_message(void)
 const json_t *browser_command(const char *method, json_t *parameters)
 {
     static int id;
-    char *command = json_dumps(
-        json_pack("{s:i, s:s, s:o*, s:s*}", "id", ++id, "method", method, "params", parameters, "sessionId", tab), 0);
+    char *command = json_dumps(json_pack("{s:i, s:s, s:o*, s:s*}", "id", ++id, "method", method, "params",
+                                         parameters, "sessionId", tab),
+                               0);
     cr_assert(write_all(fileno(channel), (Bytes){command, strlen(command) + 1}));
     json_t *reply;
     while (json_integer_value(json_object_get(reply = next_message(), "id")) != id)
@@ -77,7 +78,8 @@ void browser_open(const char *directory)
     channel = fdopen(ends[0], "r");
     const json_t *target = browser_command("Target.createTarget", json_pack("{s:s}", "url", "about:blank"));
     const json_t *attached = browser_command(
-        "Target.attachToTarget", json_pack("{s:O, s:b}", "targetId", json_object_get(target, "targetId"), "flatten", true));
+        "Target.attachToTarget",
+        json_pack("{s:O, s:b}", "targetId", json_object_get(target, "targetId"), "flatten", true));
     tab = json_string_value(json_object_get(attached, "sessionId"));
     cr_assert(tab, "Chromium opened no tab");
     browser_command("Runtime.enable", NULL);
@@ -94,8 +96,9 @@ void browser_close(void)
 const char *browser_value(const char *expression)
 {
     const json_t *reply = browser_command(
-        "Runtime.evaluate", json_pack("{s:s, s:b}", "expression",
-                                      formatted("(async () => String(await (%s)))()", expression), "awaitPromise", true));
+        "Runtime.evaluate",
+        json_pack("{s:s, s:b}", "expression", formatted("(async () => String(await (%s)))()", expression),
+                  "awaitPromise", true));
     const char *value = json_string_value(json_object_get(json_object_get(reply, "result"), "value"));
     return value ? value : json_dumps(reply, JSON_ENCODE_ANY);
 }

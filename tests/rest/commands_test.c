@@ -134,7 +134,8 @@ Test(wait, unknown_outcomes)
     real(ARGV("qdel", "6"));
     const Ran *ran = finish(&waiting);
     expect_ran(ran, 3, "6 unknown\n999 unknown\n");
-    expect_same(buffer_text(&ran->err), "qshield wait: you have no job 999, and accounting has no record of it\n");
+    expect_same(buffer_text(&ran->err),
+                "qshield wait: you have no job 999, and accounting has no record of it\n");
 }
 
 Test(wait, it_outlasts_an_outage_and_the_proxy)

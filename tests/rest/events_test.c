@@ -34,7 +34,8 @@ static ServerEvent next_event(Connection *stream, const char *name)
     for (Moment give_up = clock_now() + PATIENCE;;) {
         Buffer block = {0};
         cr_assert(http_take_until(stream, "\n\n", &block) && clock_now() < give_up, "no %s event came", name);
-        ServerEvent event = {field(&block, "event:"), field(&block, "id:"), json_loads(field(&block, "data:"), 0, NULL)};
+        ServerEvent event = {field(&block, "event:"), field(&block, "id:"),
+                             json_loads(field(&block, "data:"), 0, NULL)};
         bool is_roster = strcmp(event.name, "roster") == 0;
         if (*event.name && strcmp(event.name, "reset") != 0)
             expect_same(faults_by_schema(is_roster ? "RosterEvent" : "JobEvent", event.data), "");
@@ -47,7 +48,8 @@ static ServerEvent next_event(Connection *stream, const char *name)
 static const char *next_change(Connection *stream)
 {
     const json_t *data = next_event(stream, "state").data;
-    return formatted("%s %s %s", member(data, "job/id"), member(data, "previous_state"), member(data, "job/state"));
+    return formatted("%s %s %s", member(data, "job/id"), member(data, "previous_state"),
+                     member(data, "job/state"));
 }
 
 Test(events, changes_come_in_order)

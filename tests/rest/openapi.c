@@ -46,8 +46,9 @@ static bool is_among(const json_t *choices, const json_t *value)
 static bool has_type(const json_t *types, const json_t *value)
 {
     static const char *const NAMES[] = {
-        [JSON_OBJECT] = "object", [JSON_ARRAY] = "array",  [JSON_STRING] = "string", [JSON_INTEGER] = "integer",
-        [JSON_REAL] = "number",   [JSON_TRUE] = "boolean", [JSON_FALSE] = "boolean", [JSON_NULL] = "null"};
+        [JSON_OBJECT] = "object",   [JSON_ARRAY] = "array", [JSON_STRING] = "string",
+        [JSON_INTEGER] = "integer", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
+        [JSON_FALSE] = "boolean",   [JSON_NULL] = "null"};
     json_t *name = json_string(NAMES[json_typeof(value)]);
     bool found = is_among(types, name);
     json_decref(name);
@@ -56,7 +57,8 @@ static bool has_type(const json_t *types, const json_t *value)
 
 static bool is_time(const json_t *value)
 {
-    const char *end = json_is_string(value) ? strptime(json_string_value(value), "%FT%TZ", &(struct tm){0}) : "";
+    const char *end =
+        json_is_string(value) ? strptime(json_string_value(value), "%FT%TZ", &(struct tm){0}) : "";
     return end && !*end;
 }
 
@@ -117,8 +119,7 @@ static void check_value(const json_t *schema, const json_t *value, const char *p
     check_part(schema, value, place, undescribed);
     const char *name;
     json_t *member;
-    json_object_foreach(undescribed, name, member)
-        demand(false, place, "has the undescribed member", name);
+    json_object_foreach(undescribed, name, member) demand(false, place, "has the undescribed member", name);
     json_decref(undescribed);
 }
 // NOLINTEND(misc-no-recursion)
@@ -141,7 +142,8 @@ static const json_t *description_of(const char *line, int status)
     const json_t *item = json_object_getn(at_pointer("#/paths"), path.data, path.size);
     const char *method = bytes_starts(bytes_of(line), "POST") ? "post" : "get";
     char *code = formatted("%d", status);
-    const json_t *description = json_object_get(json_object_get(json_object_get(item, method), "responses"), code);
+    const json_t *description =
+        json_object_get(json_object_get(json_object_get(item, method), "responses"), code);
     free(code);
     return description || status < 400 ? resolved(description) : at_pointer("#/components/responses/Problem");
 }
@@ -157,7 +159,8 @@ const char *faults_of_response(const char *line, const Response *response)
     demand(!contents || content, "the type", "is not described:", type);
     const json_t *schema = json_object_get(content, "schema");
     if (schema && !bytes_starts(bytes_of(line), "HEAD")) {
-        json_t *body = json_loads(buffer_text(&response->body), JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
+        json_t *body =
+            json_loads(buffer_text(&response->body), JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
         demand(body, "the body", "is not", "JSON");
         if (body)
             check_value(schema, body, "the body");

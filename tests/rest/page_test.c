@@ -4,7 +4,8 @@
 #include "tests/rest/rest.h"
 
 #define TEXT_OF(selector) "document.querySelector('" selector "').textContent"
-#define COLUMN(number) "[...document.querySelectorAll('#rows td:nth-child(" #number ")')].map((cell) => cell.textContent)"
+#define COLUMN(number)                                                                                       \
+    "[...document.querySelectorAll('#rows td:nth-child(" #number ")')].map((cell) => cell.textContent)"
 #define IDS COLUMN(1)
 #define BACKGROUND "getComputedStyle(document.body).backgroundColor"
 
@@ -35,7 +36,8 @@ static void open_page(bool with_token)
     Buffer header = {0};
     int port = open_dashboard(&header);
     const char *token = with_token ? strrchr(buffer_text(&header), ' ') + 1 : "";
-    browser_command("Page.navigate", json_pack("{s:s}", "url", formatted("http://127.0.0.1:%d/#token=%s", port, token)));
+    browser_command("Page.navigate",
+                    json_pack("{s:s}", "url", formatted("http://127.0.0.1:%d/#token=%s", port, token)));
 }
 
 static void tab_to(const char *selector)
@@ -62,8 +64,8 @@ static void search_for(const char *text)
 
 static void prefer(const char *scheme)
 {
-    browser_command("Emulation.setEmulatedMedia",
-                    json_pack("{s:[{s:s, s:s}]}", "features", "name", "prefers-color-scheme", "value", scheme));
+    browser_command("Emulation.setEmulatedMedia", json_pack("{s:[{s:s, s:s}]}", "features", "name",
+                                                            "prefers-color-scheme", "value", scheme));
 }
 
 static void expect_a_token_to_be_needed(void)

@@ -123,9 +123,11 @@ Test(port, a_port_that_cannot_be_had_is_named)
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     cr_assert(bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, 1) == 0 &&
               getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
-    const Ran *ran = shimmed(ARGV("qshield", "dashboard", "--port", formatted("%d", ntohs(address.sin_port))));
+    const Ran *ran =
+        shimmed(ARGV("qshield", "dashboard", "--port", formatted("%d", ntohs(address.sin_port))));
     cr_expect_eq(ran->status, 1);
-    expect_text(buffer_text(&ran->err), formatted("127.0.0.1:%d: Address already in use", ntohs(address.sin_port)));
+    expect_text(buffer_text(&ran->err),
+                formatted("127.0.0.1:%d: Address already in use", ntohs(address.sin_port)));
     cr_expect_eq(with_token("GET /v1/status", NULL)->status, 200, "the open port is lost");
     cr_expect_eq(shimmed(ARGV("qshield", "dashboard", "--port", "65536"))->status, 2);
 }

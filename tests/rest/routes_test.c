@@ -22,8 +22,9 @@ Test(routes, a_job_is_followed_to_its_outcome)
     expect_same(member(get_json("/v1/jobs/6"), "exit_status"), "137");
     expect_same(member(get_json("/v1/jobs/7"), "exit_status"), "3");
     expect_same(member(get_json("/v1/jobs/7"), "state"), "\"failed\"");
-    expect_same(member(get_json("/v1/summary"), "states"),
-                "{\"queued\":0,\"held\":5,\"running\":0,\"suspended\":0,\"done\":1,\"failed\":2,\"ended\":0}");
+    expect_same(
+        member(get_json("/v1/summary"), "states"),
+        "{\"queued\":0,\"held\":5,\"running\":0,\"suspended\":0,\"done\":1,\"failed\":2,\"ended\":0}");
 }
 
 Test(routes, filters_and_pages)
@@ -35,7 +36,8 @@ Test(routes, filters_and_pages)
     expect_same(ids_in(get_json("/v1/jobs?name=g%5B24%5D&state=held")), "2 4 ");
     const json_t *page = get_json("/v1/jobs?limit=4");
     expect_same(ids_in(page), "1 2 3 4 ");
-    page = get_json(formatted("/v1/jobs?limit=4&cursor=%s", json_string_value(json_object_get(page, "next"))));
+    page =
+        get_json(formatted("/v1/jobs?limit=4&cursor=%s", json_string_value(json_object_get(page, "next"))));
     expect_same(ids_in(page), "5 6 ");
     expect_same(member(page, "next"), "null");
 }
@@ -64,17 +66,20 @@ Test(routes, the_check_of_schemas_finds_faults)
 {
     json_t *job = json_deep_copy(json_array_get(json_object_get(get_json("/v1/jobs"), "jobs"), 0));
     expect_same(faults_by_schema("Job", job), "");
-    json_object_update(job, json_pack("{s:i, s:s, s:s, s:i}", "id", 1, "state", "odd", "end_time", "now", "x", 1));
+    json_object_update(job,
+                       json_pack("{s:i, s:s, s:s, s:i}", "id", 1, "state", "odd", "end_time", "now", "x", 1));
     json_object_del(job, "user");
-    expect_same(faults_by_schema("Job", job), "Job lacks user\nid has the wrong type\nstate is not in its enum\n"
-                                              "end_time is no date-time\nJob has the undescribed member x\n");
+    expect_same(faults_by_schema("Job", job),
+                "Job lacks user\nid has the wrong type\nstate is not in its enum\n"
+                "end_time is no date-time\nJob has the undescribed member x\n");
 }
 
 Test(routes, a_tag_lasts_until_the_content_changes)
 {
     const char *const *lines = ARGV("GET /v1/jobs", "GET /v1/jobs/1", "GET /v1/summary");
     for (const char *const *line = lines; *line; line++) {
-        const char *const *known = ARGV(formatted("If-None-Match: \"x\", %s", response_header(request(*line), "ETag")));
+        const char *const *known =
+            ARGV(formatted("If-None-Match: \"x\", %s", response_header(request(*line), "ETag")));
         request("POST /v1/refresh");
         cr_expect_eq(request_at(0, *line, known)->status, 304, "%s", *line);
         shimmed(ARGV(line == lines ? "qhold" : "qrls", "1"));
@@ -119,10 +124,10 @@ Test(routes, oversize_and_broken_requests_are_cut)
 {
     cr_expect_eq(request_at(0, "POST /v1/refresh", ARGV("Content-Length: 1025"))->status, 413);
     cr_expect_eq(request_at(0, "POST /cli/jobs", ARGV("Content-Length: 4194305"))->status, 413);
-    const char *const *requests =
-        ARGV(formatted("GET /%09000d HTTP/1.1\r\n\r\n", 0), formatted("GET / HTTP/1.1\r\nX: %09000d\r\n\r\n", 0),
-             formatted("POST /v1/refresh HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n800\r\n%02048d\r\n", 0),
-             "\x16\x03\x01 not HTTP\r\n\r\n");
+    const char *const *requests = ARGV(
+        formatted("GET /%09000d HTTP/1.1\r\n\r\n", 0), formatted("GET / HTTP/1.1\r\nX: %09000d\r\n\r\n", 0),
+        formatted("POST /v1/refresh HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n800\r\n%02048d\r\n", 0),
+        "\x16\x03\x01 not HTTP\r\n\r\n");
     for (; *requests; requests++) {
         Connection connection = http_connect();
         http_send(&connection, *requests);
@@ -210,16 +215,17 @@ Test(routes, metrics_count_and_pass_promtool)
     expect_text(metrics, "\nqshield_jobs{state=\"held\"} 5\n");
     need_program("promtool");
     write_text(session_path("metrics"), metrics);
-    Ran checked = process_run(
-        (Launch){ARGV("sh", "-c", "promtool check metrics <\"$0\"", session_path("metrics")), NULL, STREAMS_ONE_FILE});
+    Ran checked = process_run((Launch){
+        ARGV("sh", "-c", "promtool check metrics <\"$0\"", session_path("metrics")), NULL, STREAMS_ONE_FILE});
     cr_expect(checked.status == 0 && !checked.out.size, "%s", buffer_text(&checked.out));
 }
 
 static void with_recording(const char *dialect, const char *roster)
 {
     /* The recordings become the present user's, and too new to be dropped as old. */
-    static const char ADAPT[] = "cd tests/recordings/$0 && cat $1 mixed.jsonl | sed -e 's/ 20[0-9][0-9]\\\\n/ 2099\\\\n/g' "
-                                "-e 's/\"env\": {\"TZ\"[^}]*}/\"env\": {}/' -e \"s/user1\\\"]/$(id -un)\\\"]/\" >$2";
+    static const char ADAPT[] =
+        "cd tests/recordings/$0 && cat $1 mixed.jsonl | sed -e 's/ 20[0-9][0-9]\\\\n/ 2099\\\\n/g' "
+        "-e 's/\"env\": {\"TZ\"[^}]*}/\"env\": {}/' -e \"s/user1\\\"]/$(id -un)\\\"]/\" >$2";
     char path[] = "/tmp/qshield-recording.XXXXXX";
     close(mkstemp(path));
     must_run(ARGV("sh", "-c", ADAPT, dialect, roster, path));
@@ -238,7 +244,8 @@ Test(recorded, pbs)
     expect_same(ids_in(get_json("/v1/jobs?id=5%5B%5D&state=queued")), "5[4].node1 ");
     expect_same(member(get_json("/v1/jobs/1"), "exit_status"), "3");
     expect_same(member(get_json("/v1/jobs/5%5B2%5D.node1"), "array_index"), "2");
-    expect_same(buffer_text(&shimmed(ARGV("qshield", "wait", "0.node1", "1"))->out), "0.node1 done\n1 failed\n");
+    expect_same(buffer_text(&shimmed(ARGV("qshield", "wait", "0.node1", "1"))->out),
+                "0.node1 done\n1 failed\n");
 }
 
 Test(recorded, lsf)

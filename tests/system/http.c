@@ -40,7 +40,8 @@ Connection http_connect_as(uid_t user)
 Connection http_connect(void)
 {
     struct stat directory;
-    return stat(session.runtime, &directory) == 0 ? http_connect_as(directory.st_uid) : (Connection){.fd = -1};
+    return stat(session.runtime, &directory) == 0 ? http_connect_as(directory.st_uid)
+                                                  : (Connection){.fd = -1};
 }
 
 Connection http_connect_port(int port)

@@ -18,8 +18,8 @@ static const struct {
     Pattern suspend;
 } CHANGES[] = {
     {"sge", ARGV("qalter", "-a", "203701010000", "{id}"), ARGV("qrls", "{id}"), ARGV("qmod", "-sj", "{id}")},
-    {"slurm", ARGV("scontrol", "update", "JobId={id}", "StartTime=now+1days"), ARGV("scontrol", "release", "{id}"),
-     ARGV("root", "scontrol", "suspend", "{id}")},
+    {"slurm", ARGV("scontrol", "update", "JobId={id}", "StartTime=now+1days"),
+     ARGV("scontrol", "release", "{id}"), ARGV("root", "scontrol", "suspend", "{id}")},
     {"pbs", ARGV("qalter", "-a", "203701010000", "{id}"), ARGV("qrls", "{id}"),
      ARGV("root", "qsig", "-s", "suspend", "{id}")},
     {"lsf", ARGV("bmod", "-R", "select[ncpus>9999]", "{id}"), ARGV("bresume", "{id}"), ARGV("bstop", "{id}")},
@@ -70,7 +70,8 @@ static bool is_recent(const json_t *shown, const char *name)
 static void expect_wait(const Job *job, int status)
 {
     const Ran *ran = shimmed(ARGV("qshield", "wait", "--timeout", "80", id_of(job)));
-    cr_expect_eq(ran->status, status, "exit %d: %s%s", ran->status, buffer_text(&ran->out), buffer_text(&ran->err));
+    cr_expect_eq(ran->status, status, "exit %d: %s%s", ran->status, buffer_text(&ran->out),
+                 buffer_text(&ran->err));
 }
 
 static void change(Pattern pattern, const Job *job)
@@ -114,12 +115,13 @@ Test(scheduler, rest_shows_every_state)
     cr_expect_eq(json_array_size(jobs_of(&array)), DRIVER.has_arrays ? 3 : 1);
 
     const json_t *shown = await_state(&fails, "failed");
-    cr_expect(json_integer_value(json_object_get(shown, "exit_status")) == 3 && is_recent(shown, "end_time"), "%s",
-              json_dumps(shown, 0));
+    cr_expect(json_integer_value(json_object_get(shown, "exit_status")) == 3 && is_recent(shown, "end_time"),
+              "%s", json_dumps(shown, 0));
     cr_expect(json_equal(json_object_get(await_state(&works, "done"), "exit_status"), json_integer(0)));
     cr_expect(is_recent(await_state(&held, "held"), "submit_time"));
     shown = await_state(&running, "running");
-    cr_expect(json_equal(json_object_get(shown, "hosts"), json_pack("[s]", "node1")) && is_recent(shown, "start_time"),
+    cr_expect(json_equal(json_object_get(shown, "hosts"), json_pack("[s]", "node1")) &&
+                  is_recent(shown, "start_time"),
               "%s", json_dumps(shown, 0));
 
     await_state(&killed, "running");
@@ -135,8 +137,9 @@ Test(scheduler, rest_requests_share_one_refresh)
     session_set("QSHIELD_INTERVAL=10m");
     Job job = submitted((Job){.plan = PLAN_HELD});
     cr_assert(ran_printed(shimmed(ARGV("qshield", "jobs")), job.name));
-    const char *const *lines = ARGV("GET /v1/summary", "GET /metrics", formatted("GET /v1/jobs/%s", id_of(&job)),
-                                    "GET /v1/jobs?state=held&limit=1");
+    const char *const *lines =
+        ARGV("GET /v1/summary", "GET /metrics", formatted("GET /v1/jobs/%s", id_of(&job)),
+             "GET /v1/jobs?state=held&limit=1");
     size_t commands = real_status_commands();
     Connection connection = http_connect();
     for (uint64_t i = 0; i < 100 * number_from_environment("TEST_JOBS", 1000); i++) {
