@@ -64,4 +64,4 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d)
-include $(wildcard deploy/*.mk tests/*.mk)
+include $(wildcard proxy/*/*.mk deploy/*.mk tests/*.mk)

@@ -85,6 +85,11 @@ void store_each_watch(Store *store, uint64_t view, void (*visit)(void *context, 
         visit(context, sqlite3_column_int64(row, 2), read_watch(row));
 }
 
+bool slot_precedes(Slot a, Slot b)
+{
+    return a.key != b.key ? a.key < b.key : a.job != b.job ? a.job < b.job : a.nth < b.nth;
+}
+
 uint64_t slot_hash(Slot slot)
 {
     return number_hash((uint64_t)slot.key, number_hash((uint64_t)slot.job, slot.nth));

@@ -56,6 +56,7 @@ typedef struct {
     Bytes bytes;
 } StoredPiece;
 
+bool slot_precedes(Slot a, Slot b);
 uint64_t slot_hash(Slot slot);
 uint64_t piece_hash(const StoredPiece *piece);
 

@@ -85,6 +85,7 @@ static void load(const Budget *budget, Bucket *bucket, double per_minute, double
         stored.counted <= now + SECOND)
         bucket->level = stored;
     Level *level = &bucket->level;
+    burst = fmax(burst, 1);
     bucket->rate = per_minute / (double)MINUTE;
     double grown = level->tokens + bucket->rate * (double)later_of(now - level->counted, 0);
     level->tokens = level->counted ? fmin(grown, burst) : burst;

@@ -1,6 +1,7 @@
 /* Decides what a caller gets: an answer now, a place in a queue, or its own command. */
 #include "proxy/base/memory.h"
 #include "proxy/cache/core.h"
+#include "proxy/cache/views/demand.h"
 #include "proxy/cache/whole.h"
 
 #include <stdlib.h>
@@ -150,7 +151,7 @@ static void choose_answer(Caller *caller, View *view, const Draft *sliced, const
         expire_named_jobs(caller);
         reply_with_draft(caller, &unstored);
     } else {
-        Subject *subject = view ? view_demand(view, caller, sliced->lacks) : NULL;
+        Subject *subject = view ? demand_query(view, caller, sliced->lacks) : NULL;
         subject = subject ? subject : whole_demand(caller);
         (subject->query ? await_query : go_without_query)(caller, subject, safe);
     }
@@ -257,6 +258,5 @@ void caller_release(Caller *caller)
     cache->callers--;
     cache->caller_bytes -= request->body.size;
     request_release(request);
-    keys_release(&caller->wished);
     free(caller);
 }

@@ -37,12 +37,10 @@ struct Caller {
     Query *pass; /* its place in the queue for running its own command */
 
     /* Its dealings with its view. */
-    JobKeys wished;      /* the keys that it needs a query for */
-    Lacks lacks;         /* and why */
-    bool is_unexplained; /* no submit or earlier answer had announced one of them */
+    Moment wished;       /* when it first asked for a bulk query */
+    bool is_unexplained; /* no submit or earlier answer had announced a job that it misses */
     bool was_counted;
     bool was_checked;
-    Moment bulk_began; /* of the latest bulk query that took its wishes */
 };
 
 #endif

@@ -8,7 +8,7 @@
 #include "proxy/cache/journal.h"
 #include "proxy/cache/ledger.h"
 #include "proxy/cache/upkeep.h"
-#include "proxy/cache/view.h"
+#include "proxy/cache/views/view.h"
 #include "proxy/cache/workers.h"
 
 struct Cache {

@@ -68,7 +68,7 @@ typedef struct {
     bool keyed_by_task;
     /* Jobs appear in the scheduler's order, so their pieces must come from one bulk command. */
     bool ordered;
-    /* Rows are padded to widths that the scheduler chose, which the self-check then proves fixed. */
+    /* A table of rows under one header. For the dialect's own use. */
     bool tabular;
 } Call;
 

@@ -1,0 +1,36 @@
+/* The stored pieces that one call selects from its view, whatever their age. */
+#ifndef QSHIELD_VIEWS_SLICE_H
+#define QSHIELD_VIEWS_SLICE_H
+
+#include "proxy/cache/notes.h"
+#include "proxy/cache/request.h"
+#include "store/views.h"
+
+/* From best to worst. */
+typedef enum {
+    SLICE_COMPLETE,
+    SLICE_SCATTERED, /* the call needs the scheduler's order, and the pieces are from several commands */
+    SLICE_UNCOVERED,
+    SLICE_IMPOSSIBLE, /* a job is suspect, or the answer too large */
+} SliceState;
+
+typedef struct {
+    SliceState state;
+    StoredView view;
+    Selection selection;
+    Moment *stamps;      /* for each operand, of the query that covered it */
+    bool is_unexplained; /* no submit or answer has announced an uncovered job to the view */
+
+    bool *was_mine;
+    Slot *slots; /* runs in step with the pieces */
+    size_t capacity;
+    size_t slot_capacity;
+    Buffer contents;
+    Buffer footer;
+} Slice;
+
+/* Inside a transaction. Only a complete slice has a selection. */
+Slice slice_gather(Store *store, const Notes *notes, const Request *request);
+void slice_release(Slice *slice);
+
+#endif
