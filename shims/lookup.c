@@ -71,7 +71,7 @@ static bool was_displaced(const RealProgram *real)
 /* A program before the shim may be a site's wrapper that calls the shim, so running it could loop. */
 bool real_program_on_path(const char *search_path, const char *name, RealProgram *real)
 {
-    Bytes rest = bytes_of(search_path ? search_path : "/usr/local/bin:/usr/bin:/bin");
+    Bytes rest = bytes_of(search_path ? search_path : DEFAULT_SEARCH_PATH);
     Bytes first_real = {0};
     bool past_shim = false;
     for (Bytes directory; bytes_take_field(&rest, ':', &directory);) {
@@ -85,6 +85,16 @@ bool real_program_on_path(const char *search_path, const char *name, RealProgram
         past_shim |= found == FOUND_SHIM;
     }
     return !past_shim && first_real.size && look_in(first_real, name, real) == FOUND_REAL;
+}
+
+bool shim_comes_first(const char *search_path, const char *name)
+{
+    Bytes rest = bytes_of(search_path ? search_path : DEFAULT_SEARCH_PATH);
+    Found found = FOUND_NOTHING;
+    RealProgram program;
+    for (Bytes directory; found == FOUND_NOTHING && bytes_take_field(&rest, ':', &directory);)
+        found = examine(directory.size ? directory : bytes_of("."), "", name, &program);
+    return found == FOUND_SHIM;
 }
 
 bool real_program_behind_shim(const char *name, RealProgram *real)

@@ -11,6 +11,8 @@
 /* Where a real binary goes when a shim takes its place. */
 #define DISPLACED_FOLDER ".qshield-real"
 
+#define DEFAULT_SEARCH_PATH "/usr/local/bin:/usr/bin:/bin"
+
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 typedef struct {
@@ -22,6 +24,8 @@ typedef struct {
 bool real_program_in(const char *directory, const char *name, RealProgram *real);
 /* The first `name` after the first shim on `search_path`; with no shim there, the first at all. */
 bool real_program_on_path(const char *search_path, const char *name, RealProgram *real);
+/* Whether a shell with this PATH would run a shim for `name`. */
+bool shim_comes_first(const char *search_path, const char *name);
 /* For the shim: what it stands in for, however it was called. */
 bool real_program_behind_shim(const char *name, RealProgram *real);
 /* Replaces this process. If that fails it says why and exits. */

@@ -37,12 +37,6 @@ typedef struct {
     unsigned flags;
 } Shim;
 
-static bool bypass_wanted(void)
-{
-    const char *value = getenv("QSHIELD_BYPASS");
-    return value && *value && strcmp(value, "0") != 0;
-}
-
 static unsigned stream_flags(void)
 {
     unsigned terminal = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) ? WIRE_TERMINAL : 0;

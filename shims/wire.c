@@ -18,6 +18,12 @@ enum {
     FIELDS
 };
 
+bool bypass_wanted(void)
+{
+    const char *value = getenv("QSHIELD_BYPASS");
+    return value && *value && strcmp(value, "0") != 0;
+}
+
 static void add_field(Buffer *body, const char *text)
 {
     buffer_add(body, (Bytes){text, strlen(text) + 1});

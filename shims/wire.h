@@ -18,6 +18,9 @@
 
 enum { WIRE_ONE_DESTINATION = 1, WIRE_TERMINAL = 2, WIRE_BYPASS = 4 };
 
+/* By QSHIELD_BYPASS in this process's environment. */
+bool bypass_wanted(void);
+
 typedef struct {
     const char *version;
     unsigned flags;

@@ -190,15 +190,14 @@ void store_ended_since(Store *store, Moment since, JobKeys *jobs)
 
 void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment before, JobKeys *jobs)
 {
-    add_jobs(
-        store,
-        SQL(store,
-            "SELECT family.job FROM fact AS offer INDEXED BY fact_offered"
-            "  CROSS JOIN fact AS family ON family.job = offer.job & ~?4 "
-            "WHERE offer.offered > 0 AND offer.offered > ?2 AND NOT offer.seen AND family.cluster = ?1"
-            "  AND NOT family.seen AND family.submitted > max(?2, 0) AND family.submitted < ?3",
-            INTEGER(cluster), INTEGER(after), INTEGER(before), INTEGER(JOB_SLOT_MASK)),
-        jobs);
+    add_jobs(store,
+             SQL(store,
+                 "SELECT family.job FROM fact AS offer INDEXED BY fact_offered"
+                 "  CROSS JOIN fact AS family ON family.job = offer.job & ~?4 "
+                 "WHERE offer.offered > 0 AND offer.offered > ?2 AND NOT offer.seen AND family.cluster = ?1"
+                 "  AND NOT family.seen AND family.submitted > max(?2, 0) AND family.submitted < ?3",
+                 INTEGER(cluster), INTEGER(after), INTEGER(before), INTEGER(JOB_SLOT_MASK)),
+             jobs);
 }
 
 Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKeys *live, JobKeys *ended)

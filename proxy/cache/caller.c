@@ -36,7 +36,8 @@ static void reply_with_draft(Caller *caller, const Draft *draft)
     Reply reply = {
         .action = draft->in_file ? ACTION_PRINT_FILE : ACTION_PRINT,
         .status = draft->answer.status,
-        .overdue_age = draft->lacks && age > caller->request->settings.interval ? (unsigned)(age / SECOND) : 0,
+        .overdue_age =
+            draft->lacks && age > caller->request->settings.interval ? (unsigned)(age / SECOND) : 0,
         .out = buffer_bytes(&draft->answer.out),
         .err = buffer_bytes(&draft->answer.err),
     };
@@ -197,7 +198,8 @@ static void consider(Waiter *waiter)
     if (probing)
         wait_on(caller, probing, MOMENT_NEVER_DUE);
     else if (kind == CALL_FREE || kind == CALL_CHANGE)
-        reply_with(caller, &(Reply){.action = kind == CALL_FREE ? ACTION_RUN : ACTION_CHANGE}, CALL_ENDED_FREE);
+        reply_with(caller, &(Reply){.action = kind == CALL_FREE ? ACTION_RUN : ACTION_CHANGE},
+                   CALL_ENDED_FREE);
     else if (kind == CALL_PASS || bypasses)
         queue_pass(caller, bypasses ? CALL_ENDED_BYPASSED : CALL_ENDED_PASSED, false);
     else
@@ -252,7 +254,8 @@ void caller_release(Caller *caller)
         caller->replied = clock_now();
         stats_count_call(&cache->stats, request->command->name, CALL_ENDED_ABANDONED);
     }
-    usage_note_call(cache->setup.usage, request->command->name, caller->parent.text[0] ? caller->parent.text : NULL,
+    usage_note_call(cache->setup.usage, request->command->name,
+                    caller->parent.text[0] ? caller->parent.text : NULL,
                     caller->has_waited ? caller->replied - caller->arrived : 0);
     cache_keep_alive(cache, request->settings.idle_exit);
     cache->callers--;

@@ -59,7 +59,8 @@ static void ask_binary(Query *query, Detection *found)
         RealProgram sibling;
         bool is_own = strcmp((*dialect)->probe_program, wire->command) == 0;
         if (shimmed_command((*dialect)->name, wire->command) &&
-            (is_own || find_sibling(wire->real_path, wire->environment, (*dialect)->probe_program, &sibling)) &&
+            (is_own ||
+             find_sibling(wire->real_path, wire->environment, (*dialect)->probe_program, &sibling)) &&
             probe_recognises(&prober, *dialect, is_own ? wire->real_path : sibling.path, &version))
             found->dialect = *dialect;
     }
@@ -104,7 +105,8 @@ Subject *detect_dialect(Cache *cache, Request *request)
     uint64_t id = bytes_hash(bytes_of(QSHIELD_VERSION), wire->real_identity + cluster_of(wire->environment));
     id = bytes_hash(bytes_of(wire->real_path), id);
     Moment now = clock_now();
-    for (const Detection *kept = cache->detections.kept; kept < cache->detections.kept + DETECTIONS_KEPT; kept++) {
+    for (const Detection *kept = cache->detections.kept; kept < cache->detections.kept + DETECTIONS_KEPT;
+         kept++) {
         if (kept->id != id || kept->until < now)
             continue;
         if (kept->dialect)

@@ -98,7 +98,8 @@ static uint64_t letters_of(Bytes bytes)
 static Verdict read_mixed(Reader *reader, void *context)
 {
     Whole *whole = context;
-    for (Bytes line; whole->mixed.size <= 2 * (whole->out.size + whole->err.size) && reader_line(reader, &line);)
+    for (Bytes line;
+         whole->mixed.size <= 2 * (whole->out.size + whole->err.size) && reader_line(reader, &line);)
         buffer_add(&whole->mixed, line);
     uint64_t apart = letters_of(buffer_bytes(&whole->out)) + letters_of(buffer_bytes(&whole->err));
     if (reader_finish(reader).status != whole->status || letters_of(buffer_bytes(&whole->mixed)) != apart)
@@ -116,12 +117,16 @@ static Verdict run_own_command(Capture *capture, bool with_mixed)
     Verdict verdict;
     do {
         reset(capture);
-        verdict = query_run(query, &(CommandRun){.command = &command, .read = read_and_judge, .context = capture});
+        verdict =
+            query_run(query, &(CommandRun){.command = &command, .read = read_and_judge, .context = capture});
     } while (query_retries(query, verdict));
     if (verdict == VERDICT_DATA && with_mixed && whole->out.size && whole->err.size)
-        query_run(query, &(CommandRun){.command = &command, .read = read_mixed, .context = whole, .merged = true});
+        query_run(query,
+                  &(CommandRun){.command = &command, .read = read_mixed, .context = whole, .merged = true});
     command_release(&command);
-    return verdict == VERDICT_PASSING ? VERDICT_FAILED : verdict == VERDICT_NEXT_VARIANT ? VERDICT_DOUBTFUL : verdict;
+    return verdict == VERDICT_PASSING        ? VERDICT_FAILED
+           : verdict == VERDICT_NEXT_VARIANT ? VERDICT_DOUBTFUL
+                                             : verdict;
 }
 
 static bool name_file(const Capture *capture)

@@ -13,7 +13,8 @@ enum { MOST_PAID_COMMANDS = 32, MOST_OVERTAKINGS = 3 };
 #define LONGEST_READER_HOLD (30 * SECOND)
 #define LOOK_AT_READERS_EVERY (20 * MILLISECOND)
 
-Query *query_start(Cache *cache, const QueryKind *kind, Request *request, Subject *subject, Cost cost, Rank rank)
+Query *query_start(Cache *cache, const QueryKind *kind, Request *request, Subject *subject, Cost cost,
+                   Rank rank)
 {
     Gate *gate = &cache->gate;
     Query *query = allocate(kind->size);
@@ -27,7 +28,9 @@ Query *query_start(Cache *cache, const QueryKind *kind, Request *request, Subjec
     query->verdict = VERDICT_FAILED;
     if (subject)
         subject->query = query;
-    list_append(cost == COST_NONE ? &gate->unpaid : cost == COST_FILES ? &gate->readers : &gate->paying[rank],
+    list_append(cost == COST_NONE    ? &gate->unpaid
+                : cost == COST_FILES ? &gate->readers
+                                     : &gate->paying[rank],
                 &query->link);
     gate->token_due = 0;
     gate->has_newcomer = true;

@@ -81,7 +81,8 @@ static void start_new_file(Journal *journal, Reading *reading)
 {
     int old = journal->fd;
     *journal = journal_open(journal->directory);
-    int fd = openat(journal->directory, FRESH_NAME, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    int fd =
+        openat(journal->directory, FRESH_NAME, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
     struct stat before;
     if (fd >= 0 && !mark_write(fd, &(Mark){.kind = MARK_ANCHOR}))
         (void)!ftruncate(fd, 0);

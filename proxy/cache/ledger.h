@@ -1,4 +1,5 @@
-/* Follows an accounting file, so that a job's lines are found without reading all of it. Safe on any thread. */
+/* Follows an accounting file, so that a job's lines are found without reading all of it. Safe on any thread.
+ */
 #ifndef QSHIELD_CACHE_LEDGER_H
 #define QSHIELD_CACHE_LEDGER_H
 

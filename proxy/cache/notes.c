@@ -41,7 +41,8 @@ static void index_note(Notes *notes, size_t place)
     *numbers_put(index, (uint64_t)job_family(note->job)) = place;
 }
 
-/* Notes pile up only while the store cannot be written. Past the limit, a barrier says all that they would. */
+/* Notes pile up only while the store cannot be written. Past the limit, a barrier says all that they would.
+ */
 static void add_note(Notes *notes, JobKey job, uint64_t cluster, bool is_submit)
 {
     Moment now = notes_revise(notes)->revised;
@@ -133,7 +134,8 @@ Notes notes_copy(const Notes *notes)
 {
     Notes copy = {.landmarks = notes->landmarks, .stored = notes->stored, .count = notes->count};
     if (notes->count)
-        copy.jobs = memcpy(allocate(notes->count * sizeof(JobNote)), notes->jobs, notes->count * sizeof(JobNote));
+        copy.jobs =
+            memcpy(allocate(notes->count * sizeof(JobNote)), notes->jobs, notes->count * sizeof(JobNote));
     return copy;
 }
 

@@ -42,8 +42,8 @@ bool probe_recognises(Prober *prober, const Dialect *dialect, const char *path, 
 {
     const Answer *answer = run_probe(prober, dialect, path);
     buffer_resize(version, 0);
-    return answer->status >= 0 &&
-           dialect->recognise(buffer_bytes(&answer->out), buffer_bytes(&answer->err), answer->status, version);
+    return answer->status >= 0 && dialect->recognise(buffer_bytes(&answer->out), buffer_bytes(&answer->err),
+                                                     answer->status, version);
 }
 
 void prober_release(Prober *prober)
@@ -66,8 +66,8 @@ bool find_sibling(const char *real_path, const char *const *environment, const c
     return exists;
 }
 
-size_t each_scheduler(const char *const *environment, void (*visit)(void *context, const FoundScheduler *found),
-                      void *context)
+size_t each_scheduler(const char *const *environment,
+                      void (*visit)(void *context, const FoundScheduler *found), void *context)
 {
     Prober prober = {.runner = &PROCESS_RUNNER, .environment = environment};
     FoundScheduler found = {0};

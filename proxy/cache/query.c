@@ -88,8 +88,12 @@ static Verdict run_program(Query *query, const CommandRun *run, const char *name
                                          (const char *const *)run->command->environment.items,
                                          (const char *const[]){WIRE_NESTED_VARIABLE "=1", NULL}};
     Words environment = layered_environment(layers, COUNT_OF(layers));
-    ChildSpec spec = {path,  (const char *const *)argv.items, (const char *const *)environment.items,
-                      input, run->merged,                     request->settings.query_timeout,
+    ChildSpec spec = {path,
+                      (const char *const *)argv.items,
+                      (const char *const *)environment.items,
+                      input,
+                      run->merged,
+                      request->settings.query_timeout,
                       &query->cancelled};
     buffer_resize(&query->latest_command, 0);
     describe_command(&query->latest_command, name, spec.argv + 1, argv.count - 1);

@@ -104,7 +104,8 @@ static uint64_t files_hash(const Request *request, uint64_t hash)
         struct stat file;
         if (stat(paths.items[i], &file) != 0)
             continue;
-        const int64_t traits[] = {(int64_t)file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+        const int64_t traits[] = {(int64_t)file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                                  file.st_mtim.tv_nsec};
         hash = bytes_hash((Bytes){(const char *)traits, sizeof traits}, hash);
     }
     words_release(&paths);

@@ -73,7 +73,8 @@ static _Noreturn void become_command(const ChildSpec *spec, const int streams[3]
     _exit(EXIT_FAILURE);
 }
 
-/* Unlike fork, this does not stall the event loop on copied pages; posix_spawn cannot set the death signal. */
+/* Unlike fork, this does not stall the event loop on copied pages; posix_spawn cannot set the death signal.
+ */
 static pid_t start_process(const ChildSpec *spec, const int streams[3], volatile int *failure)
 {
     pid_t pid = vfork();
@@ -172,7 +173,8 @@ static Ending await_end(void *source)
 {
     Child *child = source;
     Moment began = clock_now();
-    for (Duration pause = 20; !has_ended(child) && may_go_on(child); pause = earlier_of(2 * pause, LOOK_EVERY))
+    for (Duration pause = 20; !has_ended(child) && may_go_on(child);
+         pause = earlier_of(2 * pause, LOOK_EVERY))
         usleep((useconds_t)pause);
     child->waited += clock_now() - began;
     return (Ending){buffer_bytes(&child->errors), child->status};
@@ -188,7 +190,8 @@ static Reader start_child(const ChildSpec *spec)
     if (nothing < 0 || pipe2(out, O_CLOEXEC) != 0 || (!spec->merged && pipe2(err, O_CLOEXEC) != 0)) {
         failure = errno;
     } else {
-        const int streams[] = {spec->input >= 0 ? spec->input : nothing, out[1], spec->merged ? out[1] : err[1]};
+        const int streams[] = {spec->input >= 0 ? spec->input : nothing, out[1],
+                               spec->merged ? out[1] : err[1]};
         child->pid = start_process(spec, streams, &failure);
     }
     close_stream(&nothing);

@@ -5,9 +5,9 @@
 const char *const CALL_ENDING_NAMES[CALL_ENDINGS] = {"hit",  "miss",     "stale",    "passed",
                                                      "free", "bypassed", "abandoned"};
 const char *const REAL_ENDING_NAMES[REAL_ENDINGS] = {"ok", "doubtful", "failed", "passed"};
-const Duration STATS_BUCKET_BOUNDS[STATS_BUCKETS] = {
-    25 * MILLISECOND, 100 * MILLISECOND, 500 * MILLISECOND, SECOND, 3 * SECOND, 10 * SECOND, 30 * SECOND,
-    2 * MINUTE};
+const Duration STATS_BUCKET_BOUNDS[STATS_BUCKETS] = {25 * MILLISECOND, 100 * MILLISECOND, 500 * MILLISECOND,
+                                                     SECOND,           3 * SECOND,        10 * SECOND,
+                                                     30 * SECOND,      2 * MINUTE};
 
 void stats_count_call(Stats *stats, const char *command, CallEnding ending)
 {

@@ -41,7 +41,8 @@ static void back_off(Subject *subject, const Settings *settings, Verdict verdict
     subject->keep_until = later_of(subject->keep_until, subject->retry_at + longest);
 }
 
-void subject_conclude(Subject *subject, const Settings *settings, Verdict verdict, Moment began, Duration took)
+void subject_conclude(Subject *subject, const Settings *settings, Verdict verdict, Moment began,
+                      Duration took)
 {
     if (verdict != VERDICT_DATA) {
         back_off(subject, settings, verdict);

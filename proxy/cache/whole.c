@@ -20,7 +20,8 @@ static bool has_its_file(const Caller *caller, const Whole *whole)
 
 static Draft draft_of(const Caller *caller, const Whole *whole)
 {
-    Draft draft = {.stamp = whole->stamp, .answer = {.status = whole->status}, .in_file = whole->file_size > 0};
+    Draft draft = {
+        .stamp = whole->stamp, .answer = {.status = whole->status}, .in_file = whole->file_size > 0};
     bool is_mixed = request_streams(caller->request) != STREAMS_APART && whole->err.size &&
                     (whole->out.size || whole->file_size);
     if (!whole->stamp || (is_mixed && !whole->mixed.size) || (draft.in_file && !has_its_file(caller, whole)))
@@ -114,8 +115,10 @@ Subject *whole_demand(Caller *caller)
                                    .release = release};
     Request *request = caller->request;
     Subject *subject = subject_of(&caller->cache->subjects, request->whole_id);
-    if (!subject->query && !subject_is_failing(subject) && !caller->pass && subject->succeeded < caller->arrived)
-        query_start(caller->cache, &KIND, request, subject, request->call.reads_files ? COST_FILES : COST_TOKEN,
+    if (!subject->query && !subject_is_failing(subject) && !caller->pass &&
+        subject->succeeded < caller->arrived)
+        query_start(caller->cache, &KIND, request, subject,
+                    request->call.reads_files ? COST_FILES : COST_TOKEN,
                     request->call.operand_count ? RANK_WHOLE : RANK_BULK);
     return subject;
 }

@@ -8,12 +8,7 @@
 #include <string.h>
 
 const Dialect *const DIALECTS[] = {
-    &SGE_DIALECT,
-    &LSF_DIALECT,
-    &SLURM_DIALECT,
-    &PBS_DIALECT,
-    &TORQUE_DIALECT,
-    NULL,
+    &SGE_DIALECT, &LSF_DIALECT, &SLURM_DIALECT, &PBS_DIALECT, &TORQUE_DIALECT, NULL,
 };
 
 const Dialect *dialect_named(const char *name)

@@ -8,8 +8,8 @@
 enum { WORD_BITS = 32, WORDS = 1 << 18, GENERATIONS = 2, ROUNDS_REMEMBERED = 4 };
 
 struct Asked {
-    Moment started;        /* the current generation */
-    atomic_uint turns;     /* before the first, jobs may have been asked of an earlier proxy */
+    Moment started;    /* the current generation */
+    atomic_uint turns; /* before the first, jobs may have been asked of an earlier proxy */
     atomic_uint_least32_t words[GENERATIONS][WORDS];
 };
 

@@ -22,8 +22,8 @@ static Verdict cut_output(Reader *reader, void *context)
 {
     Bulk *bulk = context;
     const Request *request = bulk->query->request;
-    Verdict verdict =
-        request->dialect->cut(&request->invocation, &request->call, bulk->variant, reader, &bulk->digest.cutting);
+    Verdict verdict = request->dialect->cut(&request->invocation, &request->call, bulk->variant, reader,
+                                            &bulk->digest.cutting);
     return verdict == VERDICT_DATA && bulk->digest.is_too_large ? VERDICT_DOUBTFUL : verdict;
 }
 
@@ -34,11 +34,13 @@ static size_t run_command(Bulk *bulk, JobKeys keys)
     const Request *request = query->request;
     bool takes_keys = request->call.scope == SCOPE_IDS;
     Command command = {0};
-    size_t taken = request->dialect->bulk_command(&request->invocation, &request->call, bulk->variant,
-                                                  takes_keys ? keys.items : NULL, takes_keys ? keys.count : 0, &command);
+    size_t taken =
+        request->dialect->bulk_command(&request->invocation, &request->call, bulk->variant,
+                                       takes_keys ? keys.items : NULL, takes_keys ? keys.count : 0, &command);
     keys.count = takes_keys ? taken : keys.count;
     digest_begin_batch(&bulk->digest, keys);
-    query->verdict = query_run(query, &(CommandRun){&command, cut_output, bulk, keys.items, keys.count, false});
+    query->verdict =
+        query_run(query, &(CommandRun){&command, cut_output, bulk, keys.items, keys.count, false});
     digest_end_batch(&bulk->digest);
     command_release(&command);
     return keys.count;
@@ -88,8 +90,9 @@ static bool conclude(Bulk *bulk)
     }
     if (query->verdict != VERDICT_DATA)
         return query_retries(query, query->verdict);
-    Publication publication = is_spoilt(bulk) ? publish_suspects(query, &bulk->digest.suspects)
-                                              : publish_bulk(query, &bulk->plan, &bulk->digest, bulk->variant);
+    Publication publication = is_spoilt(bulk)
+                                  ? publish_suspects(query, &bulk->digest.suspects)
+                                  : publish_bulk(query, &bulk->plan, &bulk->digest, bulk->variant);
     bool is_done = publication == PUBLISHED && !is_spoilt(bulk);
     bulk->gained = is_done ? bulk->digest.new_pieces : 0;
     if (!is_done)

@@ -25,7 +25,8 @@ static bool has_order(const Request *request, const Whole *real)
     return request_streams(request) != STREAMS_APART && real->out.size && real->err.size;
 }
 
-static Finding compare_with_real(const Request *request, const Whole *real, const Whole *other, Buffer *difference)
+static Finding compare_with_real(const Request *request, const Whole *real, const Whole *other,
+                                 Buffer *difference)
 {
     buffer_resize(difference, 0);
     if (real->file_size)
@@ -34,15 +35,17 @@ static Finding compare_with_real(const Request *request, const Whole *real, cons
         !outputs_agree(request, buffer_bytes(&real->err), buffer_bytes(&other->err), difference))
         return DIFFERS;
     if (real->status != other->status) {
-        buffer_printf(difference, "the real command's exit status was %d, not %d", real->status, other->status);
+        buffer_printf(difference, "the real command's exit status was %d, not %d", real->status,
+                      other->status);
         return DIFFERS;
     }
     if (!has_order(request, real))
         return AGREES;
     if (!real->mixed.size || !other->mixed.size)
         return UNDECIDED;
-    return outputs_agree(request, buffer_bytes(&real->mixed), buffer_bytes(&other->mixed), difference) ? AGREES
-                                                                                                       : DIFFERS;
+    return outputs_agree(request, buffer_bytes(&real->mixed), buffer_bytes(&other->mixed), difference)
+               ? AGREES
+               : DIFFERS;
 }
 
 /* The real command ran with a pipe, also for a caller at a terminal. */
@@ -86,7 +89,8 @@ static Finding look_again(Check *check)
     Whole first = check->fetched.whole;
     finding = fetch_real(check) ? compare_slice(check) : NOTHING_TO_CHECK;
     Buffer between = {0};
-    if (finding == DIFFERS && compare_with_real(query->request, &check->fetched.whole, &first, &between) != AGREES)
+    if (finding == DIFFERS &&
+        compare_with_real(query->request, &check->fetched.whole, &first, &between) != AGREES)
         finding = UNDECIDED;
     buffer_release(&between);
     whole_release(&first);
@@ -95,7 +99,8 @@ static Finding look_again(Check *check)
 
 static bool shows_a_job(const Whole *real)
 {
-    return real->presence.size && (real->presence.data[0] == SHOWN_LIVE || real->presence.data[0] == SHOWN_ENDED);
+    return real->presence.size &&
+           (real->presence.data[0] == SHOWN_LIVE || real->presence.data[0] == SHOWN_ENDED);
 }
 
 static void reject(Check *check, const char *reason)

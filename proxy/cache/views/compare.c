@@ -30,7 +30,8 @@ static bool names_a_job(const NumberTable *jobs, Bytes line, size_t start, size_
     Bytes digits = bytes_after(line, start);
     uint64_t number = 0;
     bool is_time = (start && line.data[start - 1] == ':') || bytes_starts(bytes_after(digits, size), ":");
-    return !is_time && digits.data[0] != '0' && bytes_take_number(&digits, &number) && numbers_find(jobs, number);
+    return !is_time && digits.data[0] != '0' && bytes_take_number(&digits, &number) &&
+           numbers_find(jobs, number);
 }
 
 /* Returns false with `*at` where they part in `real`. */
@@ -57,7 +58,8 @@ static bool lines_agree(const NumberTable *jobs, Bytes real, Bytes other, size_t
 static void quote(Buffer *text, Bytes line, size_t at)
 {
     buffer_add_char(text, '"');
-    add_printable(text, bytes_head(bytes_after(line, at > QUOTED_BEFORE ? at - QUOTED_BEFORE : 0), QUOTED_BYTES));
+    add_printable(text,
+                  bytes_head(bytes_after(line, at > QUOTED_BEFORE ? at - QUOTED_BEFORE : 0), QUOTED_BYTES));
     buffer_add_char(text, '"');
 }
 

@@ -89,7 +89,8 @@ static void finish_bulk(Query *query)
     }
     if (bulk->order.discovers) {
         view->misses.unexplained = 0;
-        view->misses.bearable = bulk->gained < USEFUL_GAIN ? USEFUL_GAIN * view->misses.bearable : BEARABLE_MISSES;
+        view->misses.bearable =
+            bulk->gained < USEFUL_GAIN ? USEFUL_GAIN * view->misses.bearable : BEARABLE_MISSES;
     }
 }
 
@@ -113,8 +114,8 @@ static Subject *start_bulk(View *view, const Caller *caller)
     Subject *roster = needs_roster ? roster_discover(caller->cache, request, caller->round) : NULL;
     if (roster)
         return roster;
-    Query *query =
-        query_start(caller->cache, &KIND, request, &view->subject, call->reads_files ? COST_FILES : COST_TOKEN, RANK_BULK);
+    Query *query = query_start(caller->cache, &KIND, request, &view->subject,
+                               call->reads_files ? COST_FILES : COST_TOKEN, RANK_BULK);
     ((BulkQuery *)query)->view = view;
     return &view->subject;
 }
@@ -126,7 +127,8 @@ static void count_miss(View *view, Caller *caller, Lacks lacks)
     caller->was_counted = true;
     view->misses.outdated += (lacks & (LACKS_ROUND | LACKS_NEWS)) == LACKS_NEWS;
     view->misses.unexplained += caller->is_unexplained;
-    view->discovers = view->discovers || (caller->is_unexplained && view->misses.unexplained >= view->misses.bearable);
+    view->discovers =
+        view->discovers || (caller->is_unexplained && view->misses.unexplained >= view->misses.bearable);
 }
 
 static bool needs_sweep(const View *view, const Caller *caller, Lacks lacks)
@@ -140,8 +142,9 @@ static bool needs_sweep(const View *view, const Caller *caller, Lacks lacks)
         return by_age || many_are_outdated || (view->discovers && caller->is_unexplained);
     default:
         /* A new job need not wait for a large sweep that nobody else has asked for. */
-        return many_are_outdated || (by_age && ((lacks & (LACKS_ROUND | LACKS_NEWS)) || view->size <= SMALL_VIEW ||
-                                                caller->arrived - view->swept > HOUR));
+        return many_are_outdated ||
+               (by_age && ((lacks & (LACKS_ROUND | LACKS_NEWS)) || view->size <= SMALL_VIEW ||
+                           caller->arrived - view->swept > HOUR));
     }
 }
 
@@ -161,7 +164,8 @@ Subject *demand_query(View *view, Caller *caller, Lacks lacks)
     Subject *subject = &view->subject;
     const Call *call = &caller->request->call;
     bool was_served = caller->wished && view->fetched > caller->wished;
-    bool needs_bulk = lacks != LACKS_TRUST && !was_served && (lacks & (LACKS_SLICE | LACKS_ROUND)) != LACKS_SLICE;
+    bool needs_bulk =
+        lacks != LACKS_TRUST && !was_served && (lacks & (LACKS_SLICE | LACKS_ROUND)) != LACKS_SLICE;
     if (needs_bulk) {
         demand_wish(view, call);
         count_miss(view, caller, lacks);

@@ -8,7 +8,8 @@
 void demand_note_call(View *view, const Caller *caller);
 /* Has the next bulk query cover the call's jobs. */
 void demand_wish(View *view, const Call *call);
-/* The subject to wait on, which has a query unless that has just failed. NULL to have the call cached whole. */
+/* The subject to wait on, which has a query unless that has just failed. NULL to have the call cached whole.
+ */
 Subject *demand_query(View *view, Caller *caller, Lacks lacks);
 
 #endif

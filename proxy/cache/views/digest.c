@@ -88,7 +88,8 @@ static void take_piece(Cutting *cutting, const Piece *piece)
 {
     Digest *digest = OWNER_OF(cutting, Digest, cutting);
     digest->is_too_large = digest->is_too_large || digest->pieces >= LIMIT_JOBS_PER_VIEW;
-    if (digest->is_too_large || piece->key == JOB_NONE || piece->job == JOB_NONE || !wants(cutting, piece->key))
+    if (digest->is_too_large || piece->key == JOB_NONE || piece->job == JOB_NONE ||
+        !wants(cutting, piece->key))
         return;
     StoredPiece stored = {
         .slot = next_slot(digest, piece),
@@ -121,7 +122,8 @@ bool digest_open(Digest *digest, const Query *query, const Plan *plan)
     if (plan->sweeps)
         store_each_slot(query->store, plan->view.id, 0, INT64_MAX, recall_slot, digest);
     for (size_t i = 0; i < plan->keys.count && !plan->sweeps; i++)
-        store_each_slot(query->store, plan->view.id, plan->keys.items[i], plan->keys.items[i], recall_slot, digest);
+        store_each_slot(query->store, plan->view.id, plan->keys.items[i], plan->keys.items[i], recall_slot,
+                        digest);
     int file = query_scratch_file(query);
     digest->staged = file >= 0 ? fdopen(file, "w+") : NULL;
     if (file >= 0 && !digest->staged)

@@ -23,7 +23,8 @@ static void weigh_watch(void *context, JobKey key, Watch watch)
     bool is_wanted = watch.stamp > query->began - asked_horizon(&request->settings) ||
                      asked_lately(query->cache->views.asked, request->view_id, key);
     /* A listing shows its suspects anew each time. */
-    if (!is_wanted || plan->keys.count >= LIMIT_JOBS_PER_VIEW || (watch.suspect && request->call.scope != SCOPE_IDS))
+    if (!is_wanted || plan->keys.count >= LIMIT_JOBS_PER_VIEW ||
+        (watch.suspect && request->call.scope != SCOPE_IDS))
         keys_add(&plan->dropped, key);
     else
         keys_add(watch.suspect ? &planning->suspects : &plan->keys, key);
@@ -77,8 +78,8 @@ static void add_offers(const Planning *planning)
     bool takes_all = planning->order->discovers || request->call.scope == SCOPE_CLUSTER;
     JobKeys live = {0};
     JobKeys ended = {0};
-    Moment latest =
-        store_offered_jobs(planning->query->store, request->cluster, takes_all ? 0 : plan->view.offered, &live, &ended);
+    Moment latest = store_offered_jobs(planning->query->store, request->cluster,
+                                       takes_all ? 0 : plan->view.offered, &live, &ended);
     plan->view.offered = later_of(plan->view.offered, latest);
     size_t bet = takes_all ? LARGEST_BET : USUAL_BET;
     size_t room = plan->view.size < LIMIT_JOBS_PER_VIEW ? LIMIT_JOBS_PER_VIEW - plan->view.size : 0;
@@ -103,7 +104,8 @@ Plan plan_make(const Query *query, const BulkOrder *order)
 {
     Scope scope = query->request->call.scope;
     Plan plan = {.view = store_view(query->store, query->request->view_id)};
-    plan.sweeps = order->sweeps || scope != SCOPE_IDS || !plan.view.swept || plan.view.size > LIMIT_JOBS_PER_VIEW;
+    plan.sweeps =
+        order->sweeps || scope != SCOPE_IDS || !plan.view.swept || plan.view.size > LIMIT_JOBS_PER_VIEW;
     Planning planning = {.query = query, .order = order, .plan = &plan};
     if (plan.sweeps)
         store_each_watch(query->store, plan.view.id, weigh_watch, &planning);

@@ -32,7 +32,8 @@ static void write_staged(void *context, StagedKind kind, const StoredPiece *piec
     const Publishing *publishing = context;
     uint64_t view = publishing->plan->view.id;
     if (kind == STAGED_BATCH) {
-        store_put_batch(publishing->store, view, publishing->query->began, piece->slot.key, piece->tag, piece->bytes);
+        store_put_batch(publishing->store, view, publishing->query->began, piece->slot.key, piece->tag,
+                        piece->bytes);
         return;
     }
     if (keys_has(&publishing->digest->suspects, piece->slot.key))
@@ -40,8 +41,8 @@ static void write_staged(void *context, StagedKind kind, const StoredPiece *piec
     store_put_piece(publishing->store, view, piece, kind == STAGED_NEW);
     if (kind == STAGED_NOW_ENDED)
         note_was_live(publishing, piece->slot.job);
-    (piece->flags & PIECE_ENDED ? store_note_ended : store_note_live)(publishing->store, &publishing->sighting,
-                                                                      piece->slot.job, piece->flags & PIECE_MINE);
+    (piece->flags & PIECE_ENDED ? store_note_ended : store_note_live)(
+        publishing->store, &publishing->sighting, piece->slot.job, piece->flags & PIECE_MINE);
 }
 
 static bool collect_vanished(void *context, const StoredPiece *piece)
@@ -83,8 +84,8 @@ static void drop_vanished(Publishing *publishing)
     if (plan->sweeps)
         store_each_slot(publishing->store, plan->view.id, 0, INT64_MAX, collect_vanished, publishing);
     for (size_t i = 0; i < plan->keys.count && !plan->sweeps; i++)
-        store_each_slot(publishing->store, plan->view.id, plan->keys.items[i], plan->keys.items[i], collect_vanished,
-                        publishing);
+        store_each_slot(publishing->store, plan->view.id, plan->keys.items[i], plan->keys.items[i],
+                        collect_vanished, publishing);
     for (size_t i = 0; i < publishing->vanished_count; i++)
         drop_piece(publishing, &publishing->vanished[i]);
     free(publishing->vanished);

@@ -111,7 +111,8 @@ static void miss_operand(const Gathering *gathering, const Operand *operand)
 {
     Slice *slice = gathering->slice;
     worsen(slice, SLICE_UNCOVERED);
-    slice->is_unexplained = slice->is_unexplained || facts_of(gathering, operand->job).offered <= slice->view.offered;
+    slice->is_unexplained =
+        slice->is_unexplained || facts_of(gathering, operand->job).offered <= slice->view.offered;
 }
 
 static void place_found_operand(Gathering *gathering, const Operand *operand, size_t first)

@@ -1,4 +1,5 @@
-/* What the self-check has found out about a view. A slice is used only in a case that a real call has shown. */
+/* What the self-check has found out about a view. A slice is used only in a case that a real call has shown.
+ */
 #ifndef QSHIELD_VIEWS_TRUST_H
 #define QSHIELD_VIEWS_TRUST_H
 

@@ -80,7 +80,8 @@ View *view_of(const Caller *caller)
 }
 
 /* The last piece about a job tells how it stands. */
-static Lacks lacks_for_pieces(const Caller *caller, const Selected *pieces, size_t count, JobKey job, Moment stamp)
+static Lacks lacks_for_pieces(const Caller *caller, const Selected *pieces, size_t count, JobKey job,
+                              Moment stamp)
 {
     Lacks lacks = 0;
     bool all_ended = true;
@@ -94,7 +95,11 @@ static Lacks lacks_for_pieces(const Caller *caller, const Selected *pieces, size
         if (piece->alias)
             lacks |= lacks_for_job(caller, piece->alias, SHOWN_ENDED, stamp);
     }
-    return lacks | lacks_for_job(caller, job, !count ? SHOWN_ABSENT : all_ended ? SHOWN_ENDED : SHOWN_LIVE, stamp);
+    return lacks | lacks_for_job(caller, job,
+                                 !count      ? SHOWN_ABSENT
+                                 : all_ended ? SHOWN_ENDED
+                                             : SHOWN_LIVE,
+                                 stamp);
 }
 
 static void judge_slice(const View *view, const Caller *caller, const Slice *slice, Draft *draft)
@@ -162,6 +167,7 @@ void cache_each_view(const Cache *cache, void (*visit)(void *context, const View
     for (size_t i = 0; i < LIMIT_VIEWS && cache->views.items[i]; i++) {
         const View *view = cache->views.items[i];
         const char *reason = reason_of(view);
-        visit(context, &(ViewReport){buffer_text(&view->command), reason, !reason && view->trust.case_count, view->size});
+        visit(context, &(ViewReport){buffer_text(&view->command), reason, !reason && view->trust.case_count,
+                                     view->size});
     }
 }
