@@ -31,14 +31,15 @@ Subject *roster_subject(Cache *cache, const Request *request)
 
 Subject *roster_news(Cache *cache)
 {
-    return subject_of(&cache->subjects, bytes_hash(bytes_of("roster news"), 0));
+    Subject *news = subject_of(&cache->subjects, bytes_hash(bytes_of("roster news"), 0));
+    news->keep_until = MOMENT_NEVER_DUE;
+    return news;
 }
 
 void roster_announce(Cache *cache)
 {
     Subject *news = roster_news(cache);
     news->succeeded = clock_now();
-    news->keep_until = news->succeeded + HOUR;
     subject_wake_all(news);
 }
 
