@@ -82,7 +82,7 @@ static void expect_live_changes(void)
     submit(ODD_NAME, "sleep 3600");
     shimmed(ARGV("qdel", "2"));
     press_button("#refresh");
-    await_value(COLUMN(3), "running,held,held,held,failed,held");
+    await_value(COLUMN(3), "running,held,held,held,ended,held");
     await_value(COLUMN(2) "[0]", "<script>window.ran=1</script>\\x1b[31m\\x9b\xef\xbf\xbd\xc3\xa9");
     await_value("window.ran", "undefined");
     await_value(TEXT_OF("#counts [data-state=held] b"), "4");
@@ -143,6 +143,6 @@ Test(page, holds_100000_jobs_in_a_few_rows)
     await_value(TEXT_OF("#shown"), "11 of 100,000 jobs");
     shimmed(ARGV("qdel", "77779"));
     request("POST /v1/refresh");
-    await_value(COLUMN(3) "[0]", "failed");
+    await_value(COLUMN(3) "[0]", "ended");
     expect_same(browser_exceptions(), "");
 }

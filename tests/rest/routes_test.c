@@ -196,12 +196,11 @@ Test(routes, an_outage_is_never_an_empty_list)
 
 Test(routes, ended_jobs_outlast_the_proxy)
 {
-    get_json("/v1/jobs");
-    shimmed(ARGV("qdel", "2"));
+    submit("fails", "exit 3");
     WAIT_UNTIL(*ids_in(get_json("/v1/jobs?state=failed")));
     proxy_kill();
     start_proxy();
-    expect_same(member(get_json("/v1/jobs/2"), "exit_status"), "137");
+    expect_same(member(get_json("/v1/jobs/6"), "exit_status"), "3");
 }
 
 Test(routes, metrics_count_and_pass_promtool)

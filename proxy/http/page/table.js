@@ -200,7 +200,8 @@ class JobTable {
       button.children[0].textContent = figure(counts[state]);
       button.setAttribute("aria-pressed", String(state === "all" ? !this.states.size : this.states.has(state)));
     }
-    const summary = `${figure(this.shown.length)} of ${figure(this.sorted.length)} jobs`;
+    const part = this.shown.length < this.sorted.length ? `${figure(this.shown.length)} of ` : "";
+    const summary = `${part}${figure(this.sorted.length)} ${this.sorted.length === 1 ? "job" : "jobs"}`;
     if (element("shown").textContent !== summary) element("shown").textContent = summary;
     element("jobs").setAttribute("aria-rowcount", String(this.shown.length + 1));
     element("extent").style.height = `${Math.min((this.shown.length + 1) * ROW_PIXELS, TALLEST_PIXELS)}px`;
