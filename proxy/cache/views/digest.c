@@ -159,7 +159,7 @@ bool digest_each_staged(Digest *digest, StagedVisitor *visit, void *context)
     FILE *file = digest->staged;
     bool is_sound = fflush(file) == 0 && !ferror(file) && fseeko(file, 0, SEEK_SET) == 0;
     Buffer contents = {0};
-    for (StagedHead head; is_sound && fread_unlocked(&head, sizeof head, 1, file) == 1;) {
+    for (StagedHead head = {0}; is_sound && fread_unlocked(&head, sizeof head, 1, file) == 1;) {
         StoredPiece *piece = &head.piece;
         size_t size = piece->tag.size + piece->bytes.size;
         char *room = buffer_reserve(&contents, size);
