@@ -53,7 +53,8 @@ main_job() {
     rm -rf "$QSHIELD_DIR"
     : >"$counted/log"
     same "the answers" "$real_answers" "$(poll "$@")"
-    real_commands=$(wc -l <"$counted/log")
+    # Each `qshield run` asks the command for its version, which does not reach the scheduler.
+    real_commands=$(grep -cv -- ' --version$' "$counted/log" || true)
     ((real_commands > 0 && real_commands <= 10)) || fail "$* ran $real_commands real commands"
     stop_proxy
 }

@@ -22,8 +22,10 @@ Test(admin, a_running_proxy_follows_edits_and_outlasts_a_broken_one)
     world_begin();
     cr_assert(costs_a_real_command(eager));
     world_set_site_file("[limits]\nmin_interval = 1h\n");
-    WAIT_UNTIL(!costs_a_real_command(eager));
-    cr_assert(prints("user1", 0, ARGV("sh", "-c", "qshield refresh; true"), ""));
+    const char *const *refresh = ARGV("sh", "-c", "qshield refresh 2>&1; true");
+    WAIT_UNTIL(prints("user1", 0, refresh, "min_interval"));
+    cr_assert(prints("user1", 0, eager, ""));
+    cr_assert(prints("user1", 0, refresh, "min_interval"));
     cr_expect_not(costs_a_real_command(eager), "a forced refresh obeys min_interval");
 
     world_set_site_file("[limits]\nmin_intervall = 0\n");
