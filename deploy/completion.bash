@@ -14,6 +14,7 @@ _qshield() {
             run:* | config:--check) compopt -o default 2>/dev/null; return 0 ;;
             config:--user) how=(-u) ;;
             jobs:--state) how=(-W "queued held running suspended done failed ended") ;;
+            *:--queue | *:--name | *:--id | *:--limit | *:--timeout | *:--port) return 0 ;;
             *) how=(-W "$(_qshield_options "$program" "$subcommand")") ;;
         esac
     fi
