@@ -14,12 +14,14 @@ CRITERION ?=
 
 SANITIZED_BUILD := $(BUILD)/sanitized
 SANITIZED_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) \
-    CFLAGS='$(SANITIZED_CFLAGS)'
+# Static, as gcc's shared UBSan ignores log_path beside ASan, and a proxy has no stderr.
+SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) CC=gcc \
+    CFLAGS='$(SANITIZED_CFLAGS)' LDFLAGS='-static-libasan -static-libubsan'
 
 SHORT_FORMS := TEST_JOBS=$(or $(TEST_JOBS),100) TEST_SUBMITS=$(or $(TEST_SUBMITS),40) TEST_CALLS=$(or $(TEST_CALLS),400)
 
-.PHONY: test test-ci test-programs test-suites test-unit test-unit-plain test-unit-sanitized sanitized-library relink
+.PHONY: test test-ci test-programs test-suites test-unit test-unit-plain test-unit-sanitized test-sanitizers \
+    sanitized-library relink
 
 # Make is started again, as it looks for the libraries before any rule runs. Slurm's lab is for root alone.
 test:
@@ -28,7 +30,7 @@ test:
 	+@$(MAKE) --no-print-directory --silent $(call jobs,$(shell nproc)) test-programs
 	+@$(SHORT_FORMS) $(MAKE) --no-print-directory --keep-going --output-sync=target $(call jobs,3) test-suites
 
-test-suites: test-system test-unit test-product test-product-sanitized test-site
+test-suites: test-system test-sanitizers test-unit test-product test-product-sanitized test-site
 
 test-ci:
 	+@$(SHORT_FORMS) $(MAKE) --no-print-directory $(CLIENT_SCHEDULERS:%=test-clients-%-short) test-suites \
@@ -54,6 +56,16 @@ sanitized-library:
 
 test-unit-sanitized: sanitized-library
 	+@$(SANITIZED_MAKE) test-unit-plain
+
+$(TEST_BUILD)/faulty: $(call objects_of,tests/system/tools/faulty.c)
+	@$(LINK_TEST)
+
+# As with a proxy, nobody sees this program's stderr or exit status.
+test-sanitizers:
+	+@$(SANITIZED_MAKE) $(SANITIZED_BUILD)/tests/faulty
+	@for fault in overflow overrun leak; do \
+	    tests/support/sanitized sh -c "$(SANITIZED_BUILD)/tests/faulty $$fault 2>/dev/null; true" 2>&1 | \
+	    grep -q 'in main .*faulty.c' || { echo "the sanitizers missed a deliberate $$fault"; exit 1; }; done
 
 include $(wildcard tests/*/*.mk)
 

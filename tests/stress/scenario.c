@@ -21,6 +21,7 @@ void scenario_prepare(void)
     session_set("QSHIELD_QUERY_TIMEOUT=2s");
     /* max_stale, and a query that was under way or a proxy that was stopped when the call came. */
     scenario.allowances.oldest_answer = 7 * SECOND;
+    scenario.allowances.first_call = clock_now();
     scenario.random.state = number_from_environment("TEST_SEED", 1);
 }
 

@@ -100,8 +100,8 @@ static const char *stage_fault(const Truth *truth, const Life *life, Stage stage
     for (Stage later = stage + 1; later < STAGE_COUNT; later++)
         if (life->known[later] && life->known[later] < ran->began)
             return "it predates a submit, change or end that the caller knew of";
-    return was_at(life, stage, ran->began - truth->allowances->oldest_answer, ran->ended) ? NULL
-                                                                                          : "it is too old";
+    Moment oldest = later_of(ran->began - truth->allowances->oldest_answer, truth->allowances->first_call);
+    return was_at(life, stage, oldest, ran->ended) ? NULL : "it is too old";
 }
 
 static bool is_miss(const Observation *seen)
@@ -162,7 +162,7 @@ static const char *accounting_fault(const Truth *truth, const Observation *seen)
 
 static bool read_listing(Bytes listing, Stage *stages, size_t count)
 {
-    enum { ROW_BYTES = 112, STATE_COLUMN = 40 };
+    enum { ROW_BYTES = 111, STATE_COLUMN = 40 };
     Bytes row;
     if (listing.size &&
         !(bytes_take_line(&listing, &row) && bytes_starts(row, "job-ID") && bytes_take_line(&listing, &row)))

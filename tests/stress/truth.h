@@ -19,6 +19,7 @@ typedef struct {
 /* What a scenario did that makes other answers right. */
 typedef struct {
     Duration oldest_answer;
+    Moment first_call; /* no answer can be older */
     Spans failures;  /* the real commands themselves failed */
     Spans rotations; /* the accounting file was emptied */
     /* The proxy saw every answer, so a job that was shown gone may never come back. */

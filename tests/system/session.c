@@ -49,7 +49,7 @@ void session_begin(const char *tree, const char *logged_path, const char *const 
     session_set(lend(formatted("QSHIELD_DIR=%s", session.runtime)));
     /* A proxy that a crashed test leaves behind goes by itself. */
     session_set("QSHIELD_IDLE_EXIT=5m");
-    for (const char *const *name = ARGV("ASAN_OPTIONS", "UBSAN_OPTIONS"); *name; name++)
+    for (const char *const *name = ARGV("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"); *name; name++)
         if (getenv(*name))
             session_set(lend(formatted("%s=%s", *name, getenv(*name))));
     environment_set(&session.environments[THROUGH_SHIMS],
