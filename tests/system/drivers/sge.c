@@ -27,9 +27,6 @@ static void server(ServerAction action)
     static const char *const VERBS[] = {
         [SERVER_STOP] = "stop", [SERVER_START] = "start", [SERVER_FREEZE] = "freeze", [SERVER_THAW] = "thaw"};
     lab_command(ARGV(VERBS[action]));
-    /* The execution daemon takes up to a load report to come back, and no job starts until then. */
-    if (action == SERVER_START)
-        WAIT_UNTIL(!real(ARGV("qselect", "-qs", "u"))->out.size);
 }
 
 static void change(Pattern pattern, const Job *job)
@@ -95,6 +92,25 @@ static void random_call(Random *random, const Population *population, Words *arg
     Pattern pattern = random_one_in(random, 3) ? RANDOM_OF(random, RARER_CALLS)
                                                : FORMATS[random_below(random, COUNT_OF(FORMATS) - 1)];
     *argv = pattern_with_numbers(pattern, numbers, 1 + random_below(random, COUNT_OF(numbers)));
+}
+
+/* They pick the program by the name that they were called by. */
+Test(scheduler, debians_wrapper_scripts_are_sliced_too)
+{
+    session_set("QSHIELD_INTERVAL=10m");
+    session_set("PATH=/usr/bin");
+    const char *stage = getenv(LAB_STAGE_VARIABLE);
+    environment_set(&session.environments[THROUGH_SHIMS],
+                    formatted("PATH=%s/libexec/qshield/shims/sge:%s/bin:/usr/bin", stage, stage));
+    Population population = {0};
+    submit_jobs(THROUGH_SHIMS, &population, PLAN_HELD, 4);
+    for (size_t i = 0; i < population.count; i++) {
+        Words argv = pattern_with_numbers(DRIVER.poll, &population.jobs[i].number, 1);
+        char *difference = difference_from_real(STREAMS_APART, words_list(&argv));
+        cr_expect_null(difference, "%s", difference);
+        words_release(&argv);
+    }
+    cr_expect_geq(proxy_counter("calls", "hit"), 2);
 }
 
 const Driver DRIVER = {

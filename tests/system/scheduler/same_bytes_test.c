@@ -19,12 +19,12 @@ static void expect_same(Streams streams, const Words *argv)
 /* Equal bytes prove little if the self-check has turned slicing off. */
 static void expect_slicing(size_t calls)
 {
-    size_t used = real_status_commands();
-    fprintf(stderr, "%s: %zu calls compared, for which qshield ran %zu real commands\n", DRIVER.dialect,
-            calls, used);
+    int64_t hits = proxy_counter("calls", "hit");
+    fprintf(stderr, "%s: %zu calls compared, with %" PRId64 " cache hits and %zu real commands\n",
+            DRIVER.dialect, calls, hits, real_status_commands());
     const char *rejected = rejected_views();
     cr_expect_str_empty(rejected, "the self-check rejected:\n%s", rejected);
-    cr_expect_gt(proxy_counter("calls", "hit"), 0);
+    cr_expect_gt(hits, 0);
 }
 
 Test(scheduler, known_unknown_finished_and_mixed_ids)
