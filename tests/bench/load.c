@@ -1,0 +1,142 @@
+/* How many commands reach the scheduler. */
+#include "proxy/base/files.h"
+#include "proxy/base/limits.h"
+#include "proxy/base/memory.h"
+#include "tests/bench/gauges.h"
+#include "tests/bench/measures.h"
+#include "tests/bench/report.h"
+#include "tests/bench/timing.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CALLERS = 10000, POLLED_JOBS = 1000 };
+#define SWEEP (5 * SECOND)
+
+/* Into a file, as pipes would need more descriptors than the limit allows. */
+static pid_t start_caller(const char *program, size_t job)
+{
+    char *path = formatted("%s/answers/%zu", session.directory, job);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, path, O_WRONLY | O_CREAT, 0600);
+    pid_t pid = 0;
+    int cause = posix_spawn(&pid, program, &actions, NULL, (char *const *)ARGV("qstat", "-j", basename(path)),
+                            session.environments[THROUGH_SHIMS].items);
+    require(!cause, "cannot start caller %zu: %s", job, strerror(cause));
+    posix_spawn_file_actions_destroy(&actions);
+    free(path);
+    return pid;
+}
+
+static bool was_answered(pid_t pid, size_t job)
+{
+    int status = -1;
+    waitpid(pid, &status, 0);
+    return status == 0 &&
+           file_has(formatted("%s/answers/%zu", session.directory, job), formatted(" g%zu\n", job));
+}
+
+void measure_crowd(const Scheduler *scheduler)
+{
+    bench_begin(scheduler, COUNTED);
+    use_default_settings();
+    add_held_jobs(scheduler, CALLERS);
+    mkdir(session_path("answers"), 0700);
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    descriptors.rlim_cur = 1024;
+    require(setrlimit(RLIMIT_NOFILE, &descriptors) == 0, "cannot set the limit on descriptors: %m");
+    standin(ARGV("set", "hang=1", "slow=1"));
+    const char *program = find_program("qstat", words_list(&session.environments[THROUGH_SHIMS]));
+    static pid_t callers[CALLERS];
+    Moment began = clock_now();
+    for (size_t i = 0; i < CALLERS; i++)
+        callers[i] = start_caller(program, i + 1);
+    WAIT_UNTIL(proxy_counter("calls", "total") >= CALLERS);
+    report("callers waiting at once", "%lld, after %.1f s", (long long)proxy_counter("calls", "total"),
+           in_seconds(clock_now() - began));
+    began = clock_now();
+    standin(ARGV("set", "hang=0"));
+    size_t answered = 0;
+    for (size_t i = 0; i < CALLERS; i++)
+        answered += was_answered(callers[i], i + 1);
+    report("until the last answer, at 1 s a real command", "%.1f s", in_seconds(clock_now() - began));
+    report("the proxy", "%.0f MB resident at most, CPU %.1f s", megabytes_of(proxy_pid(), "VmHWM"),
+           cpu_seconds(proxy_pid()));
+    report_target("right answers", (double)answered, AT_LEAST, CALLERS);
+    report_target("real commands", (double)real_status_commands(), AT_MOST, 10);
+}
+
+static pid_t server_pid(const Scheduler *scheduler)
+{
+    Buffer content = {0};
+    read_file(formatted("%s/%s", getenv(scheduler->lab_variable), scheduler->server_pid_file), KIB, &content);
+    pid_t pid = (pid_t)strtol(buffer_text(&content), NULL, 10);
+    buffer_release(&content);
+    return pid;
+}
+
+typedef struct {
+    double cpu; /* the server's, in seconds */
+    double seconds;
+    size_t calls;
+} Spell;
+
+/* Polls each job once a sweep, evenly spread. Without `poll` the server is left alone. */
+static void add_sweeps(Spell *spell, pid_t server, Contender *poll, size_t sweeps)
+{
+    double cpu = cpu_seconds(server);
+    Moment began = clock_now();
+    for (size_t call = 0; call < sweeps * POLLED_JOBS; call++) {
+        if (poll)
+            run_once(poll, 1 + call % POLLED_JOBS);
+        Duration early = began + (Duration)(call + 1) * SWEEP / POLLED_JOBS - clock_now();
+        if (early > 0)
+            clock_sleep(early);
+    }
+    spell->cpu += cpu_seconds(server) - cpu;
+    spell->seconds += in_seconds(clock_now() - began);
+    spell->calls += sweeps * POLLED_JOBS;
+}
+
+static void report_spell(const char *label, const Spell *spell)
+{
+    report(formatted("server's CPU time, %s", label), "%.1f ms a sweep, which took %.1f s",
+           spell->cpu * 1e3 * POLLED_JOBS / (double)spell->calls,
+           spell->seconds * POLLED_JOBS / (double)spell->calls);
+}
+
+void measure_polling(const Scheduler *scheduler)
+{
+    enum { SWEEPS = 12 };
+    bench_begin(scheduler, COUNTED);
+    use_default_settings();
+    add_held_jobs(scheduler, POLLED_JOBS);
+    pid_t server = server_pid(scheduler);
+    Contender shim = contender_polling(scheduler, THROUGH_SHIMS, POLLED_JOBS);
+    Contender direct = contender_polling(scheduler, AROUND_SHIMS, POLLED_JOBS);
+    Spell alone = {0};
+    Spell polled = {0};
+    Spell shielded = {0};
+    add_sweeps(&polled, server, &direct, 1);
+    add_sweeps(&alone, server, NULL, 1);
+    add_sweeps(&shielded, server, &shim, 1);
+    size_t at_first = real_status_commands();
+    add_sweeps(&shielded, server, &shim, SWEEPS - 1);
+    size_t commands = real_status_commands();
+    add_sweeps(&alone, server, NULL, 1);
+    add_sweeps(&polled, server, &direct, 1);
+    report_spell("with no calls", &alone);
+    report_spell("polled directly", &polled);
+    report_spell("polled through the shims", &shielded);
+    report(formatted("real commands for %zu calls, from a cold start", shielded.calls),
+           "%zu, of which %zu in the first sweep", commands, at_first);
+    report_target("calls for each real command", (double)shielded.calls / (double)commands, AT_LEAST, 1000);
+}

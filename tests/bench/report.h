@@ -1,0 +1,18 @@
+#ifndef QSHIELD_BENCH_REPORT_H
+#define QSHIELD_BENCH_REPORT_H
+
+#include <stdbool.h>
+
+typedef enum { AT_MOST, AT_LEAST } Bound;
+
+void report_machine(void);
+void report(const char *label, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void report_target(const char *label, double value, Bound bound, double target);
+
+/* Ends the measure unless `holds`: a figure counts only if the answers were right. */
+void require(bool holds, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* After this, Ctrl-C ends the program at the next require(), so that it cleans up. */
+void catch_interrupts(void);
+void leave_if_interrupted(void);
+
+#endif
