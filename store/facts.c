@@ -70,12 +70,15 @@ static void note_seen_with_family(Store *store, const Sighting *sighting, JobKey
         note_seen(store, sighting, job_family(job), mine, false, live);
 }
 
-/* Only the first sight of an end counts. Otherwise two formats would expire each other for ever. */
+/*
+ * Only the first sight of an end counts. Otherwise two formats would expire each other for ever. But a job
+ * that was never seen, or was changed since, may have come and gone under a query that is still running.
+ */
 static void note_end(Store *store, const Sighting *sighting, JobKey job)
 {
     SQL_RUN(store,
-            "UPDATE fact SET ended = max(ended, ?2), live = 0 WHERE job = ?1 AND (live OR NOT ended)"
-            "  AND submitted < ?3",
+            "UPDATE fact SET ended = max(ended, ?2), live = 0 WHERE job = ?1 AND submitted < ?3"
+            "  AND (live OR NOT seen OR ended <= changed)",
             INTEGER(job), INTEGER(sighting->finished), INTEGER(sighting->began));
 }
 
@@ -132,7 +135,7 @@ static void compare_with_live_facts(Store *store, const Sighting *sighting, cons
 {
     sqlite3_stmt *row =
         SQL(store,
-            "SELECT job, mine, seen FROM fact INDEXED BY fact_live WHERE live AND cluster = ?1"
+            "SELECT job, mine, seen, submitted FROM fact INDEXED BY fact_live WHERE live AND cluster = ?1"
             "  AND submitted < ?2 ORDER BY job",
             INTEGER(sighting->cluster), INTEGER(sighting->began));
     size_t next_live = 0;
@@ -141,13 +144,14 @@ static void compare_with_live_facts(Store *store, const Sighting *sighting, cons
         JobKey job = sqlite3_column_int64(row, 0);
         bool mine = sqlite3_column_int(row, 1);
         Moment seen = sqlite3_column_int64(row, 2);
+        bool was_known = seen < sighting->began || sqlite3_column_int64(row, 3);
         bool family_lives = has_family(census->live, &next_live, job);
         bool family_ended = has_family(census->ended, &next_ended, job);
         if (family_lives && (!job_is_task(job) || !keys_has(census->ended, job)))
             keys_add(!seen ? &news->first_seen : &news->settled, job);
         else if (family_ended && (census->all_mine || keys_has(census->ended, job)))
             keys_add(&news->ended, job);
-        else if (census->all_mine && mine && seen < sighting->began)
+        else if (census->all_mine && mine && was_known)
             keys_add(&news->gone, job);
         if (census->only_mine && !mine && news->settled.count &&
             news->settled.items[news->settled.count - 1] == job)

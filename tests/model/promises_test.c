@@ -5,8 +5,9 @@
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <stdio.h>
 
-enum { STEPS = 1500, RECENT_JOBS = 12, DEEPEST_NESTING = 2 };
+enum { STEPS = 1500, RECENT_JOBS = 12, DEEPEST_NESTING = 2, STORY_SHOWN = 6000 };
 
 /* What the user can know of a job. */
 typedef struct {
@@ -25,9 +26,12 @@ static struct {
 
 static void require(const Poll *poll, uint64_t number, bool holds, const char *fault)
 {
-    if (!holds)
-        cr_assert_fail("seed %" PRIu64 ", format %d, job %" PRIu64 ", at %.3f s: %s", seed, poll->format,
-                       number, in_seconds(poll->arrived - HOUR), fault);
+    if (holds)
+        return;
+    Bytes story = buffer_bytes(&world.story);
+    fprintf(stderr, "%s\n", story.data + (story.size > STORY_SHOWN ? story.size - STORY_SHOWN : 0));
+    cr_assert_fail("seed %" PRIu64 ", format %d, job %" PRIu64 ", at %.3f s: %s", seed, poll->format, number,
+                   in_seconds(poll->arrived - HOUR), fault);
 }
 
 static Moment oldest_allowed(const Poll *poll)

@@ -25,6 +25,16 @@ static struct {
     size_t begun_count;
 } inner;
 
+#define TELL(...)                                                                                            \
+    (buffer_printf(&world.story, "\n%.3f ", in_seconds(inner.present - HOUR)),                               \
+     buffer_printf(&world.story, __VA_ARGS__))
+
+static void tell_command(const char *const *argv)
+{
+    for (; *argv; argv++)
+        buffer_printf(&world.story, " %.60s", *argv);
+}
+
 static Moment read_present(void)
 {
     return inner.present;
@@ -54,8 +64,11 @@ static Reader start_command(const ChildSpec *spec)
 {
     Answer *answer = allocate(sizeof *answer);
     world.real_commands += scheduler_run(&world.scheduler, spec->argv, answer);
+    TELL("status %d from", answer->status);
+    tell_command(spec->argv);
     if (world.meanwhile && !*spec->cancelled)
         world.meanwhile();
+    TELL("%s ends", spec->argv[0]);
     answer->flushed = 0;
     return (Reader){.more = more_output, .end = end_of_output, .source = answer};
 }
@@ -99,6 +112,8 @@ static void take_reply(void *context, const Reply *reply)
     poll->is_overdue = reply->overdue_age > 0;
     buffer_add(&poll->out, reply->out);
     world.real_commands += reply->action == ACTION_RUN;
+    TELL("caller %td gets action %d, status %d, %zu bytes", poll - inner.polls, reply->action, reply->status,
+         reply->out.size);
     world.answered(poll);
 }
 
@@ -122,7 +137,8 @@ static Words command_of(const Poll *poll)
 static void ask(Poll *poll)
 {
     Words argv = command_of(poll);
-    char *path = formatted("%s/%s", inner.folder, argv.items[0]);
+    /* The path seeds the cache's jitter, so it must be the same in each run. */
+    char *path = formatted("/proc/self/cwd/%s", argv.items[0]);
     Buffer body = {0};
     wire_encode_request(&(WireRequest){.version = QSHIELD_VERSION,
                                        .command = argv.items[0],
@@ -131,6 +147,8 @@ static void ask(Poll *poll)
                                        .arg_count = argv.count - 1,
                                        .environment = ARGV("SGE_ROOT=/nonexistent", "PATH=/nonexistent")},
                         &body);
+    TELL("caller %td asks", poll - inner.polls);
+    tell_command(words_list(&argv));
     poll->arrived = clock_now();
     poll->caller = cache_ask(inner.cache, &body, (Asker){0, take_reply, poll});
     free(path);
@@ -168,6 +186,7 @@ static bool perform_one(void)
     Query **place = &inner.begun[random_below(&world.random, inner.begun_count)];
     Query *query = *place;
     *place = inner.begun[--inner.begun_count];
+    TELL("work on the query of %.3f", in_seconds(query->began - HOUR));
     workers_perform(query);
     return true;
 }
@@ -213,6 +232,7 @@ uint64_t world_submit(bool through_shim, Duration lag)
     uint64_t number = ++scheduler->latest;
     Moment now = clock_now();
     scheduler->jobs[number] = (ModelJob){.submitted = now, .visible = now + lag};
+    TELL("submit %" PRIu64 " %s the shim", number, through_shim ? "through" : "around");
     if (!through_shim)
         return number;
     const char *command = scheduler->is_slurm ? "sbatch" : "qsub";
@@ -231,6 +251,8 @@ void world_change(uint64_t number, bool through_shim, bool kills)
         job->ended = job->replaced[job->version];
     else
         job->version++;
+    TELL("%s %" PRIu64 " %s the shim", job->ended ? "end" : "change", number,
+         through_shim ? "through" : "around");
     if (!through_shim)
         return;
     char *id = formatted("%" PRIu64, number);
@@ -254,6 +276,7 @@ static void stop_proxy(bool is_killed)
 
 void world_restart(Restart restart, void (*while_down)(void))
 {
+    TELL("restart of kind %d", restart);
     stop_proxy(restart != RESTART_STOPPED);
     if (while_down)
         while_down();
@@ -303,6 +326,7 @@ void world_end(void)
     runtime_close(&inner.runtime);
     clock_inject(NULL, NULL);
     free((char *)world.scheduler.user);
+    buffer_release(&world.story);
     cr_assert_eq(chdir("/"), 0);
     must_run(ARGV("rm", "-rf", inner.folder));
 }

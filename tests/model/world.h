@@ -33,6 +33,7 @@ typedef struct {
     size_t real_commands; /* those that shims ran included */
     size_t marks;
     size_t waiting;
+    Buffer story; /* a line for each event, to explain a failure */
     /* The test sets these two. The second is called while a command's output is on its way. */
     void (*answered)(const Poll *poll);
     void (*meanwhile)(void);
