@@ -20,7 +20,7 @@ SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SA
 
 SHORT_FORMS := TEST_JOBS=$(or $(TEST_JOBS),100) TEST_SUBMITS=$(or $(TEST_SUBMITS),40) TEST_CALLS=$(or $(TEST_CALLS),400)
 
-.PHONY: test test-ci test-programs test-suites test-unit test-unit-plain test-unit-sanitized test-sanitizers \
+.PHONY: test test-more test-programs test-suites test-unit test-unit-plain test-unit-sanitized test-sanitizers \
     sanitized-library relink
 
 # Make is started again, as it looks for the libraries before any rule runs. Slurm's lab is for root alone.
@@ -32,9 +32,8 @@ test:
 
 test-suites: test-system test-sanitizers test-unit test-product test-product-sanitized test-site
 
-test-ci:
-	+@$(SHORT_FORMS) $(MAKE) --no-print-directory $(CLIENT_SCHEDULERS:%=test-clients-%-short) test-suites \
-	    stress-short test-deploy
+# What CI runs beside `make test`.
+test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy
 
 $(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
 	@mkdir -p $(@D)
