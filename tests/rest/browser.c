@@ -109,7 +109,7 @@ void browser_press(const char *key)
         const char *name;
         int code;
         const char *text;
-    } NAMED[] = {{"Tab", 9, ""}, {"Enter", 13, "\r"}, {"End", 35, ""}};
+    } NAMED[] = {{"Backspace", 8, ""}, {"Tab", 9, ""}, {"Enter", 13, "\r"}, {"End", 35, ""}};
     int code = 0;
     const char *text = key;
     for (size_t i = 0; i < COUNT_OF(NAMED); i++)

@@ -99,6 +99,10 @@ static void expect_the_keyboard_to_do(void)
     await_value(IDS, "1,3,4,5");
     search_for("G4");
     await_value(IDS, "4");
+    browser_press("x");
+    await_value("document.querySelector('#empty:not([hidden])').textContent", "No job matches the filters.");
+    browser_press("Backspace");
+    await_value(IDS, "4");
 }
 
 static void expect_both_themes(void)

@@ -210,7 +210,8 @@ Test(routes, metrics_count_and_pass_promtool)
     get_json("/v1/summary");
     const char *metrics = buffer_text(&request("GET /metrics")->body);
     expect_text(metrics, "\nqshield_calls_total{command=\"qstat\",outcome=\"hit\"} 2\n");
-    expect_text(metrics, "\nqshield_real_commands_total{outcome=\"ok\"} 2\n");
+    expect_text(metrics,
+                formatted("\nqshield_real_commands_total{outcome=\"ok\"} %zu\n", real_status_commands()));
     expect_text(metrics, "\nqshield_jobs{state=\"held\"} 5\n");
     need_program("promtool");
     write_text(session_path("metrics"), metrics);

@@ -11,9 +11,9 @@ function roundedUp(value) {
 /** @param {Activity} activity @returns {void} */
 function drawChart(activity) {
   const peak = roundedUp(Math.max(10, ...activity.calls, ...activity.real_commands));
-  /** @param {number[]} counts @returns {string} */
+  /** The last count is still growing, and would look like a drop. @param {number[]} counts @returns {string} */
   const points = (counts) =>
-    counts.map((count, index) => `${(100 * index) / (counts.length - 1)},${100 - (100 * count) / peak}`).join(" ");
+    counts.slice(0, -1).map((count, index) => `${(100 * index) / (counts.length - 2)},${100 - (100 * count) / peak}`).join(" ");
   /** @param {number[]} counts @returns {string} */
   const sum = (counts) => figure(counts.reduce((total, count) => total + count, 0));
   const minutes = Math.round((activity.calls.length * activity.step) / 60);
@@ -23,7 +23,7 @@ function drawChart(activity) {
   element("real-line").setAttribute("points", points(activity.real_commands));
   element("calls-total").textContent = sum(activity.calls);
   element("real-total").textContent = sum(activity.real_commands);
-  element("chart-peak").textContent = `${figure(peak)} in ${activity.step} s`;
+  element("chart-peak").textContent = `${figure(peak)} per ${activity.step} s`;
   element("chart-start").textContent = `${minutes} min ago`;
   element("chart").setAttribute(
     "aria-label",

@@ -12,6 +12,7 @@ const link = {
   /** @type {?Freshness} */ freshness: null,
   heardAt: 0,
   trouble: "",
+  refusal: "", // of a refresh
   lastEventId: "",
   loaded: false,
 };
@@ -48,11 +49,11 @@ function inWords(seconds) {
 
 /** @returns {void} */
 function drawFreshness() {
-  const { freshness, heardAt, trouble } = link;
+  const { freshness, heardAt, trouble, refusal } = link;
   const age = freshness?.age == null ? "" : inWords(freshness.age + (Date.now() - heardAt) / 1000);
   element("freshness").textContent = age ? `Scheduler asked ${age} ago` : trouble ? "" : "Asking the scheduler…";
   const cause = trouble || (freshness?.stale ? (freshness.problem ?? "The scheduler has not answered yet.") : "");
-  const notice = cause && age ? `These jobs may be out of date. ${cause}` : cause;
+  const notice = cause && age ? `These jobs may be out of date. ${cause}` : cause || refusal;
   if (element("notice").textContent !== notice) element("notice").textContent = notice;
   element("notice").hidden = !notice;
 }
@@ -101,7 +102,7 @@ async function followEvents() {
     else if (event.name === "removed") table.remove(JSON.parse(event.data).job);
     else if (event.name === "state" || event.name === "details") table.put(JSON.parse(event.data).job);
     if (event.name !== "roster") continue;
-    Object.assign(link, { freshness: JSON.parse(event.data), heardAt: Date.now(), trouble: "" });
+    Object.assign(link, { freshness: JSON.parse(event.data), heardAt: Date.now(), trouble: "", refusal: "" });
     drawFreshness();
     if (!link.loaded && link.freshness?.age != null) await loadJobs();
   }
@@ -112,7 +113,7 @@ async function stayConnected() {
   for (let pause = 500; ; pause = link.trouble ? Math.min(2 * pause, LONGEST_PAUSE_MILLISECONDS) : 500) {
     await followEvents().catch((/** @type {Error} */ error) => {
       if (!(error instanceof Refusal)) link.trouble = "The qshield proxy cannot be reached. Trying again.";
-      else if (error.status === 401) link.trouble = "This page needs a token. Run `qshield dashboard` and open the address that it prints.";
+      else if (error.status === 401) link.trouble = "This page needs a token. Run “qshield dashboard” and open the address that it prints.";
       else link.trouble = error.message;
     });
     drawFreshness();
@@ -124,6 +125,15 @@ async function stayConnected() {
 async function followActivity() {
   await ask("v1/activity").then(async (response) => drawChart(await response.json()), () => {});
   setTimeout(followActivity, ACTIVITY_MILLISECONDS);
+}
+
+/** @returns {Promise<void>} */
+async function refreshNow() {
+  link.refusal = await ask("v1/refresh", "POST").then(
+    () => "",
+    (/** @type {Error} */ error) => (error instanceof Refusal ? error.message : ""),
+  );
+  drawFreshness();
 }
 
 /** @returns {void} */
@@ -139,7 +149,7 @@ function setUpTheme() {
   apply();
 }
 
-element("refresh").onclick = () => ask("v1/refresh", "POST").catch(() => {});
+element("refresh").onclick = refreshNow;
 document.onkeydown = (event) => {
   if (event.key !== "/" || event.target === table.search) return;
   event.preventDefault();

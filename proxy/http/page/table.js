@@ -52,9 +52,9 @@ const timeColumn = (title, field) => ({
 
 /** @type {Column[]} */
 const COLUMNS = [
-  { title: "Id", width: "125px", text: (job) => visible(job.id), rank: () => 0 },
+  { title: "Id", width: "", text: (job) => visible(job.id), rank: () => 0 },
   { title: "Name", width: "", text: (job) => visible(job.name), rank: (job) => natural(job.name) },
-  { title: "State", width: "120px", text: (job) => job.state, rank: (job) => STATES.indexOf(job.state) },
+  { title: "State", width: "160px", text: (job) => job.state, rank: (job) => STATES.indexOf(job.state) },
   { title: "Exit", width: "65px", text: (job) => String(job.exit_status ?? ""), rank: (job) => job.exit_status ?? -1e9 },
   { title: "Queue", width: "100px", text: (job) => visible(job.queue), rank: (job) => job.queue ?? "" },
   { title: "Hosts", width: "110px", text: (job) => visible(job.hosts?.join(", ") ?? ""), rank: (job) => natural(job.hosts?.[0] ?? "") },
@@ -71,6 +71,7 @@ class JobTable {
   column = COLUMNS[0];
   direction = -1;
   redrawTimer = 0;
+  isComplete = false;
   search = /** @type {HTMLInputElement} */ (element("search"));
   queue = /** @type {HTMLSelectElement} */ (element("queue"));
   scroller = element("scroller");
@@ -143,6 +144,8 @@ class JobTable {
   /** Removes the jobs that a complete listing did not put again. @param {Set<Job>} listed @returns {void} */
   keepOnly(listed) {
     for (const { job } of this.sorted) if (!listed.has(job)) this.remove(job);
+    this.isComplete = true;
+    this.updateSoon();
   }
 
   /** @returns {void} */
@@ -165,7 +168,14 @@ class JobTable {
       else heading.removeAttribute("aria-sort");
     });
     this.drawQueues();
+    this.fitIds();
     this.show();
+  }
+
+  /** An id may hold a task's index and a server's name. @returns {void} */
+  fitIds() {
+    const longest = this.sorted.reduce((length, { job }) => Math.max(length, job.id.length), 0);
+    /** @type {HTMLElement} */ (element("columns").children[0]).style.width = `${Math.min(Math.max(longest, 5), 28) + 3}ch`;
   }
 
   /** @returns {void} */
@@ -201,8 +211,11 @@ class JobTable {
       button.setAttribute("aria-pressed", String(state === "all" ? !this.states.size : this.states.has(state)));
     }
     const part = this.shown.length < this.sorted.length ? `${figure(this.shown.length)} of ` : "";
-    const summary = `${part}${figure(this.sorted.length)} ${this.sorted.length === 1 ? "job" : "jobs"}`;
+    const noun = this.sorted.length === 1 ? "job" : "jobs";
+    const summary = this.isComplete ? `${part}${figure(this.sorted.length)} ${noun}` : "Loading…";
     if (element("shown").textContent !== summary) element("shown").textContent = summary;
+    element("empty").hidden = !this.isComplete || this.shown.length > 0;
+    element("empty").textContent = this.sorted.length ? "No job matches the filters." : "You have no jobs.";
     element("jobs").setAttribute("aria-rowcount", String(this.shown.length + 1));
     element("extent").style.height = `${Math.min((this.shown.length + 1) * ROW_PIXELS, TALLEST_PIXELS)}px`;
     this.drawRows();
@@ -223,6 +236,8 @@ class JobTable {
         if (column.title === "State") {
           cell.dataset.state = job.state;
           cell.title = visible(job.native_state);
+          // Such as Eqw or TIMEOUT, which say more than our word does.
+          if (cell.title.toLowerCase() !== job.state) cell.dataset.native = cell.title;
         }
       }
       return row;

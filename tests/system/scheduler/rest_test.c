@@ -134,7 +134,7 @@ Test(scheduler, rest_shows_every_state)
 
 Test(scheduler, rest_requests_share_one_refresh)
 {
-    session_set("QSHIELD_INTERVAL=10m");
+    session_set("QSHIELD_INTERVAL=1h");
     Job job = submitted((Job){.plan = PLAN_HELD});
     cr_assert(ran_printed(shimmed(ARGV("qshield", "jobs")), job.name));
     const char *const *lines =
