@@ -12,7 +12,7 @@
 
 /* How long a request waits for a refresh when it could have older jobs; longer if they predate a submit. */
 #define PATIENCE (1500 * MILLISECOND)
-#define PATIENCE_AFTER_MARK (10 * SECOND)
+#define LONG_PATIENCE (10 * SECOND)
 #define LONGEST_SLEEP (25 * SECOND)
 #define SEARCH_PATH_EVERY (10 * SECOND)
 
@@ -217,7 +217,8 @@ static void want_roster(Look *look, const Glance *glance, Subject *subject)
     bool has_nothing = !is_usable && !is_optional;
     if (failed || (is_optional && subject->retry_at))
         return;
-    Duration patience = is_usable && glance->stamp < demand->marks ? PATIENCE_AFTER_MARK : PATIENCE;
+    bool waits_long = is_usable && (demand->is_patient || glance->stamp < demand->marks);
+    Duration patience = waits_long ? LONG_PATIENCE : PATIENCE;
     wait_until(look, glance, has_nothing ? MOMENT_NEVER_DUE : patience_end(glance, subject, patience));
 }
 

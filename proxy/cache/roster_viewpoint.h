@@ -18,6 +18,8 @@ void viewpoint_settings(const Viewpoint *viewpoint, Settings *settings);
 typedef struct {
     /* It has had an answer before. Submits and changes then show with the next round. */
     bool is_following;
+    /* It waits for news anyway, and should not hear of every slow refresh. */
+    bool is_patient;
     Moment roster_after; /* these two ask for more than the round gives; 0 for no more */
     Moment outcomes_after;
 

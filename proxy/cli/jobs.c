@@ -142,6 +142,8 @@ static Options read_options(int argc, char **argv, Printout *printout, Selector 
             return option == 'h' ? OPTIONS_HELP : OPTIONS_MISUSED;
         else if (!add_filter(printout, selector, OPTIONS[option - OPTION_FILTER].name, optarg))
             return OPTIONS_BAD_FILTER;
+    if (optind < argc)
+        fprintf(stderr, "qshield jobs: %s is not an option; --id picks one job\n", argv[optind]);
     return optind < argc ? OPTIONS_MISUSED : OPTIONS_GOOD;
 }
 

@@ -21,7 +21,7 @@ static const char HELP[] =
     "An array's id stands for all of its tasks. It waits through an outage of the scheduler.\n"
     "\n"
     "  --any           return once one of them has ended\n"
-    "  --timeout TIME  give up after that long, such as 90, 30s, 5m or 2h\n"
+    "  --timeout TIME  give up after that long, such as 90, 30s, 5m or 2h; 0 looks once\n"
     "\n"
     "Exit status: 0 all done, 1 some failed, 2 bad usage or no proxy, 3 none failed but an outcome\n"
     "is unknown, 124 timed out.\n";
@@ -72,6 +72,7 @@ static void show_progress(const Watch *watch)
     for (size_t i = 0; watch->standings && i < watch->ids.count; i++) {
         const Standing *standing = &watch->standings[i];
         sum.queued += standing->queued;
+        sum.held += standing->held;
         sum.running += standing->running;
         sum.done += standing->done;
         sum.failed += standing->failed;
@@ -80,8 +81,10 @@ static void show_progress(const Watch *watch)
     clear_progress(watch);
     if (!watch->standings)
         return;
+    if (sum.held)
+        fprintf(stderr, "%" PRIu64 " held, ", sum.held);
     fprintf(stderr, "%" PRIu64 " queued, %" PRIu64 " running, %" PRIu64 " done, %" PRIu64 " failed",
-            sum.queued, sum.running, sum.done, sum.failed);
+            sum.queued - sum.held, sum.running, sum.done, sum.failed);
     if (sum.unknown)
         fprintf(stderr, ", %" PRIu64 " unknown", sum.unknown);
 }

@@ -93,7 +93,7 @@ static void fill(Stream *stream)
     stream->sent = 0;
     stream->look = viewpoint_look(stream->viewpoint, &stream->demand, read_events, stream);
     if (stream->look.outcome != LOOK_PENDING) {
-        stream->demand = (Demand){.is_following = true};
+        stream->demand = (Demand){.is_following = true, .is_patient = true};
         if (stream->text.size < BATCH_BYTES)
             add_freshness_if_new(stream);
     }

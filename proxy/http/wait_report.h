@@ -19,6 +19,7 @@ enum {
 /* The jobs of one id. All zero means that the user has no such job. */
 typedef struct {
     uint64_t queued;  /* or held, or not found yet */
+    uint64_t held;    /* of those */
     uint64_t running; /* or suspended, or ended with an outcome still to come */
     uint64_t done;
     uint64_t failed;

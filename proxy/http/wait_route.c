@@ -15,8 +15,8 @@
 /* Grid Engine writes its accounting file every 15 s. */
 #define ACCOUNTING_LAG (20 * SECOND)
 #define SCHEDULER_LAG (2 * SECOND)
-/* Even with no time left, the jobs are looked at once if the scheduler answers promptly. */
-#define FIRST_LOOK (5 * SECOND)
+/* With a timeout of 0 the jobs are looked at once, if the scheduler answers within this time. */
+#define ONLY_LOOK (15 * SECOND)
 #define VERSION_MASK ((UINT64_C(1) << 56) - 1)
 
 /* One reading of the jobs, and the queries that its open questions call for. */
@@ -79,6 +79,7 @@ static void add_jobs(Survey *survey, const Progress *progress, Standing *standin
     /* While some tasks live, the round's own query for outcomes is soon enough. */
     bool awaits = running + queued ? progress->seeking : awaits_outcome(survey, progress);
     standing->queued += queued;
+    standing->held += counts[JOB_HELD];
     standing->running += running + (awaits ? counts[JOB_ENDED] : 0);
     standing->running += awaits && !standing->running && !queued;
     standing->done += counts[JOB_DONE];
@@ -116,7 +117,7 @@ static void take_survey(Errand *errand, Store *store)
 {
     Survey *survey = (Survey *)errand;
     buffer_resize(&survey->lines, 0);
-    survey->next = (Demand){.is_following = true};
+    survey->next = (Demand){.is_following = true, .is_patient = true};
     survey->due = survey->look.due;
     for (size_t i = WAIT_NUMBERS; i < survey->operands.count; i++) {
         Standing standing = standing_of(survey, store, bytes_of(survey->operands.items[i]));
@@ -136,7 +137,7 @@ static void begin(Exchange *exchange, Waiting *waiting)
     waiting->viewpoint = viewpoint_of(exchange, &survey->operands);
     for (size_t i = 0; i < WAIT_NUMBERS && i < survey->operands.count; i++)
         survey->numbers[i] = strtoull(survey->operands.items[i], NULL, 10);
-    waiting->demand.is_following = survey->numbers[WAIT_FOLLOWING];
+    waiting->demand.is_following = waiting->demand.is_patient = survey->numbers[WAIT_FOLLOWING];
     survey->errand =
         (Errand){.work = take_survey, .release = release_survey, .writes = !waiting->demand.is_following};
 }
@@ -146,9 +147,8 @@ static Moment deadline_of(const Survey *survey)
     Moment deadline = (Moment)survey->numbers[WAIT_DEADLINE];
     if (!deadline)
         return MOMENT_NEVER_DUE;
-    return survey->lines.size || survey->numbers[WAIT_FOLLOWING]
-               ? deadline
-               : later_of(deadline, (Moment)survey->numbers[WAIT_BEGAN] + FIRST_LOOK);
+    bool looks_once = deadline == (Moment)survey->numbers[WAIT_BEGAN];
+    return looks_once && !survey->lines.size ? deadline + ONLY_LOOK : deadline;
 }
 
 /* Replies if there is news or no time left. */

@@ -46,6 +46,9 @@ Test(jobs, filters_are_those_of_rest)
     const Ran *ran = QSHIELD("jobs", "--state", "runing");
     expect_ran(ran, 2, "");
     expect_text(buffer_text(&ran->err), "--state must be queued, held");
+    ran = QSHIELD("jobs", "6");
+    expect_ran(ran, 2, "");
+    expect_text(buffer_text(&ran->err), "6 is not an option; --id");
 }
 
 Test(jobs, pages_are_joined)
@@ -104,15 +107,15 @@ Test(wait, the_exit_status_tells_the_outcome)
     expect_ran(QSHIELD("wait", "6"), 0, "6 done\n");
     expect_ran(QSHIELD("wait", "7", "6"), 1, "7 failed\n6 done\n");
     expect_ran(QSHIELD("wait", "6,6\r\n6.1-9:1\n"), 0, "6 done\n6 done\n6.1-9:1 done\n");
-    expect_ran(QSHIELD("wait", "--timeout", "0.5", "1", "7"), 124, "7 failed\n");
-    expect_ran(QSHIELD("wait", "--timeout=0", "1"), 124, "");
+    expect_ran(QSHIELD("wait", "--timeout", "0", "1", "7"), 124, "7 failed\n");
+    expect_ran(QSHIELD("wait", "--timeout=0.5", "1"), 124, "");
     expect_ran(QSHIELD("wait", "--any", "1", "6"), 0, "6 done\n");
 }
 
 Test(wait, a_job_that_ended_before_anybody_asked)
 {
     real(ARGV("qsub", "-b", "y", "exit 3"));
-    expect_ran(QSHIELD("wait", "--timeout", "0", "6"), 1, "6 failed\n");
+    expect_ran(QSHIELD("wait", "6"), 1, "6 failed\n");
 }
 
 Test(wait, a_job_that_the_scheduler_is_slow_to_list)
@@ -177,7 +180,7 @@ Test(wait, progress_shows_on_a_terminal_alone)
     need_program("script");
     const char *script = find_program("script", NULL);
     expect_text(buffer_text(&shimmed(ARGV(script, "-qec", "qshield wait --timeout 0 1 2", "/dev/null"))->out),
-                "2 queued, 0 running, 0 done, 0 failed\r\033[K");
+                "2 held, 0 queued, 0 running, 0 done, 0 failed\r\033[K");
     expect_same(buffer_text(&QSHIELD("wait", "--timeout", "0", "1", "2")->err),
                 "qshield wait: timed out; 2 of 2 not seen to end\n");
 }

@@ -80,6 +80,15 @@ Test(events, a_reader_alone_keeps_the_rounds_going)
     expect_text(member(freshness, "problem"), "Grid Engine");
 }
 
+Test(events, a_slow_refresh_is_no_trouble_to_a_reader)
+{
+    Connection stream = follow(NULL);
+    next_event(&stream, "roster");
+    standin(ARGV("set", "slow=2"));
+    request("POST /v1/refresh");
+    expect_same(member(next_event(&stream, "roster").data, "problem"), "null");
+}
+
 Test(events, a_reader_resumes_even_with_the_next_proxy)
 {
     Connection stream = follow(NULL);

@@ -72,6 +72,7 @@ static void expect_a_token_to_be_needed(void)
 {
     open_page(false);
     await_value(TEXT_OF("#notice") ".includes('needs a token')", "true");
+    await_value(TEXT_OF("#counts b"), "–");
     open_page(true);
     await_value(IDS, "5,4,3,2,1");
     await_value("location.hash + document.querySelector('#notice').hidden", "true");

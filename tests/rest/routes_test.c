@@ -6,6 +6,11 @@
 
 TestSuite(routes, .init = with_proxy, .fini = session_end);
 
+static void await_fresh_jobs(void)
+{
+    WAIT_UNTIL(json_is_false(json_object_get(get_json("/v1/summary"), "stale")));
+}
+
 Test(routes, a_job_is_followed_to_its_outcome)
 {
     submit("long", "sleep 3600");
@@ -81,6 +86,7 @@ Test(routes, a_tag_lasts_until_the_content_changes)
         const char *const *known =
             ARGV(formatted("If-None-Match: \"x\", %s", response_header(request(*line), "ETag")));
         request("POST /v1/refresh");
+        await_fresh_jobs();
         cr_expect_eq(request_at(0, *line, known)->status, 304, "%s", *line);
         shimmed(ARGV(line == lines ? "qhold" : "qrls", "1"));
         submit("more", "sleep 3600");
@@ -179,7 +185,7 @@ Test(routes, an_outage_gives_the_last_jobs_and_says_so)
     expect_text(member(page, "problem"), "Grid Engine");
     cr_expect_eq(request("GET /v1/jobs/99")->status, 503, "an old list proves no absence");
     standin(ARGV("set", "outage=0"));
-    WAIT_UNTIL(strcmp(member(get_json("/v1/summary"), "stale"), "false") == 0);
+    await_fresh_jobs();
     cr_expect_eq(request("GET /v1/jobs/99")->status, 404);
 }
 
@@ -210,8 +216,8 @@ Test(routes, metrics_count_and_pass_promtool)
     get_json("/v1/summary");
     const char *metrics = buffer_text(&request("GET /metrics")->body);
     expect_text(metrics, "\nqshield_calls_total{command=\"qstat\",outcome=\"hit\"} 2\n");
-    expect_text(metrics,
-                formatted("\nqshield_real_commands_total{outcome=\"ok\"} %zu\n", real_status_commands()));
+    /* The probe, the listing and the roster. */
+    expect_text(metrics, "\nqshield_real_commands_total{outcome=\"ok\"} 3\n");
     expect_text(metrics, "\nqshield_jobs{state=\"held\"} 5\n");
     need_program("promtool");
     write_text(session_path("metrics"), metrics);

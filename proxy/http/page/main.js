@@ -112,7 +112,7 @@ async function followEvents() {
 async function stayConnected() {
   for (let pause = 500; ; pause = link.trouble ? Math.min(2 * pause, LONGEST_PAUSE_MILLISECONDS) : 500) {
     await followEvents().catch((/** @type {Error} */ error) => {
-      if (!(error instanceof Refusal)) link.trouble = "The qshield proxy cannot be reached. Trying again.";
+      if (!(error instanceof Refusal)) link.trouble = "The proxy cannot be reached. If it has stopped, run “qshield dashboard” again.";
       else if (error.status === 401) link.trouble = "This page needs a token. Run “qshield dashboard” and open the address that it prints.";
       else link.trouble = error.message;
     });

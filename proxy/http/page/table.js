@@ -205,14 +205,15 @@ class JobTable {
       counts[job.state]++;
       return (!this.states.size || this.states.has(job.state)) && (!queue || job.queue === queue) && words.includes(text);
     });
+    const knowsNothing = !this.isComplete && !this.sorted.length;
     for (const button of element("counts").querySelectorAll("button")) {
       const state = button.dataset.state ?? "all";
-      button.children[0].textContent = figure(counts[state]);
+      button.children[0].textContent = knowsNothing ? "–" : figure(counts[state]);
       button.setAttribute("aria-pressed", String(state === "all" ? !this.states.size : this.states.has(state)));
     }
     const part = this.shown.length < this.sorted.length ? `${figure(this.shown.length)} of ` : "";
     const noun = this.sorted.length === 1 ? "job" : "jobs";
-    const summary = this.isComplete ? `${part}${figure(this.sorted.length)} ${noun}` : "Loading…";
+    const summary = this.isComplete ? `${part}${figure(this.sorted.length)} ${noun}` : knowsNothing ? "" : "Loading…";
     if (element("shown").textContent !== summary) element("shown").textContent = summary;
     element("empty").hidden = !this.isComplete || this.shown.length > 0;
     element("empty").textContent = this.sorted.length ? "No job matches the filters." : "You have no jobs.";
