@@ -1,0 +1,92 @@
+/* What the store remembers of each job, when queries overlap. Moments are small numbers here. */
+#include "store/facts.h"
+#include "tests/unit/cache_fixture.h"
+
+enum { CLUSTER = 5, OTHER_CLUSTER = 6 };
+#define JOB job_plain(12)
+#define QUERY(began, finished) (&(Sighting){CLUSTER, began, finished})
+
+static void set_up(void)
+{
+    cache_set_up();
+    store_begin_writing(fixture.store);
+}
+
+static void tear_down(void)
+{
+    cr_expect_eq(store_end(fixture.store), STORE_OK, "%s", store_problem(fixture.store));
+    cache_tear_down();
+}
+
+TestSuite(facts, .init = set_up, .fini = tear_down);
+
+static Facts facts(void)
+{
+    return store_facts(fixture.store, CLUSTER, JOB);
+}
+
+static void list_nothing(const Sighting *sighting, bool all_mine)
+{
+    store_note_census(fixture.store, sighting, &(Census){&(JobKeys){0}, &(JobKeys){0}, all_mine, false});
+}
+
+Test(facts, only_the_first_sight_of_an_end_counts)
+{
+    store_note_live(fixture.store, QUERY(10, 11), JOB, true);
+    store_note_gone(fixture.store, QUERY(20, 21), JOB, false);
+    store_note_ended(fixture.store, QUERY(30, 31), JOB, true);
+    cr_expect_eq(facts().seen, 11);
+    cr_expect_eq(facts().ended, 21);
+}
+
+Test(facts, a_job_that_came_back_can_end_again)
+{
+    store_note_ended(fixture.store, QUERY(10, 11), JOB, true);
+    store_note_live(fixture.store, QUERY(20, 21), JOB, true);
+    store_note_gone(fixture.store, QUERY(30, 31), JOB, false);
+    cr_expect_eq(facts().ended, 31);
+    store_note_change(fixture.store, JOB, 40);
+    store_note_ended(fixture.store, QUERY(50, 51), JOB, true);
+    cr_expect_eq(facts().ended, 51, "it may have been requeued in between");
+}
+
+Test(facts, an_id_asked_about_too_early_ends_under_a_slow_query)
+{
+    store_note_gone(fixture.store, QUERY(10, 11), JOB, true);
+    store_note_gone(fixture.store, QUERY(25, 26), JOB, true);
+    store_note_live(fixture.store, QUERY(20, 30), JOB, true);
+    cr_expect_eq(facts().ended, 26);
+}
+
+Test(facts, a_submitted_job_that_a_slow_listing_lacks_is_gone)
+{
+    store_note_submit(fixture.store, CLUSTER, JOB, 10);
+    store_note_live(fixture.store, QUERY(21, 22), JOB, true);
+    list_nothing(QUERY(20, 30), true);
+    cr_expect_eq(facts().ended, 30);
+}
+
+Test(facts, a_listing_says_nothing_of_a_job_that_may_be_younger_or_filtered_out)
+{
+    store_note_live(fixture.store, QUERY(21, 22), JOB, true);
+    list_nothing(QUERY(20, 30), true);
+    list_nothing(QUERY(40, 41), false);
+    cr_expect_eq(facts().ended, 0);
+}
+
+Test(facts, a_query_from_before_the_submit_was_about_another_job)
+{
+    store_note_submit(fixture.store, CLUSTER, JOB, 20);
+    store_note_ended(fixture.store, QUERY(10, 30), JOB, true);
+    cr_expect_eq(facts().seen, 0);
+    cr_expect_eq(facts().ended, 0);
+}
+
+Test(facts, another_cluster_gains_no_proof)
+{
+    store_note_submit(fixture.store, CLUSTER, JOB, 10);
+    store_note_live(fixture.store, QUERY(20, 21), JOB, true);
+    Facts elsewhere = store_facts(fixture.store, OTHER_CLUSTER, JOB);
+    cr_expect(facts().mine && facts().submitted == 10);
+    cr_expect(!elsewhere.mine && !elsewhere.submitted && !elsewhere.seen);
+}
