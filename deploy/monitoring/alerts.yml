@@ -26,6 +26,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.user }} keeps going round the cache with QSHIELD_BYPASS'
+      - alert: QshieldSiteFileBroken
+        expr: qshield_site_file_ok == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'site.conf is not in force on {{ $labels.instance }}; run qshield config --check'
+      - alert: QshieldSharedBudgetDown
+        expr: qshield_shared_budget_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} cannot use the shared budget, so only its own limits apply'
       - alert: QshieldReportStale
         expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?qshield.prom"} > 600
         labels: {severity: warning}

@@ -74,10 +74,9 @@ static int show_settings(uid_t user, const char *const *environment)
 
 static int show_settings_of(const char *name)
 {
-    static const char *const WITHOUT_OWN_FILE[] = {"XDG_CONFIG_HOME=/dev/null", NULL};
     const struct passwd *account = getpwnam(name);
     if (account)
-        return show_settings(account->pw_uid, WITHOUT_OWN_FILE);
+        return show_settings(account->pw_uid, SITE_FILE_ALONE);
     fprintf(stderr, "qshield config: this host knows no user \"%s\"\n", name);
     return EXIT_FAILURE;
 }

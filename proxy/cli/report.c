@@ -2,6 +2,7 @@
 
 #include "proxy/base/files.h"
 #include "proxy/site/census.h"
+#include "proxy/site/health.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -20,17 +21,30 @@ static const char HELP[] = "usage: qshield report [--json | --prometheus]\n"
 
 typedef void Format(const Census *census, Buffer *text);
 
+/* Only the table has them, as cron mails whatever reaches stderr. */
+static void print_remarks(const Health *health)
+{
+    for (size_t i = 0; i < health->problems.count; i++)
+        fprintf(stderr, "warning: %s\n", health->problems.items[i]);
+    if (geteuid() != 0)
+        fputs("Only root sees other users.\n", stderr);
+}
+
 /* A failed write must fail the command, or cron would publish half a file. */
 static int print_report(Format *format)
 {
     Census census = census_take((const char *const[]){"/dev/shm", "/tmp", NULL});
+    Health health = format == census_as_json ? (Health){0} : health_examine();
     Buffer text = {0};
     format(&census, &text);
+    if (format == census_as_prometheus)
+        health_as_prometheus(&health, &text);
     bool written = write_all(STDOUT_FILENO, buffer_bytes(&text));
     if (!written)
         fprintf(stderr, "qshield report: cannot write the report: %s\n", strerror(errno));
-    else if (geteuid() != 0 && format == census_as_table)
-        fputs("Only root sees other users.\n", stderr);
+    else if (format == census_as_table)
+        print_remarks(&health);
+    words_release(&health.problems);
     buffer_release(&text);
     census_release(&census);
     return written ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -6,6 +6,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -15,6 +16,26 @@ static bool is_the_site_file(const char *path)
     struct stat site;
     return stat(path, &file) == 0 && stat(SITE_FILE, &site) == 0 && file.st_dev == site.st_dev &&
            file.st_ino == site.st_ino;
+}
+
+/* Root reads the file through any folder, so nothing else would tell the admin. */
+static void check_folders(const char *path, Words *errors, Words *warnings)
+{
+    char *folder = duplicate(path);
+    struct stat found;
+    for (char *slash; (slash = strrchr(folder, '/')) && slash != folder;) {
+        *slash = '\0';
+        if (stat(folder, &found) != 0)
+            break;
+        if (!(found.st_mode & S_IXOTH))
+            words_adopt(
+                errors,
+                formatted("%s: proxies run as their users, who cannot enter it; give it mode 0755", folder));
+        if (found.st_uid != 0 || (found.st_mode & (S_IWGRP | S_IWOTH)))
+            words_adopt(warnings,
+                        formatted("%s: others than root can remove the site's file from it", folder));
+    }
+    free(folder);
 }
 
 static void check_access(const char *path, bool is_live, Words *errors, Words *warnings)
@@ -71,6 +92,12 @@ void settings_check(const char *path, Words *errors, Words *warnings)
         words_adopt(errors, formatted("%s: cannot open it: no such file", path));
     if (role == FILE_OF_SITE)
         check_access(path, is_live, errors, warnings);
+    char *target = is_live ? realpath(SITE_FILE, NULL) : NULL;
+    if (target)
+        check_folders(SITE_FILE, errors, warnings);
+    if (target && strcmp(target, SITE_FILE) != 0)
+        check_folders(target, errors, warnings);
+    free(target);
     check_names(path, &entries, warnings);
     check_pair(path, &entries, SETTING_SITE_RATE, SETTING_SHARED_BUDGET, "has no effect", warnings);
     check_pair(path, &entries, SETTING_MAX_BURST, SETTING_MAX_RATE, "bounds no rate", warnings);

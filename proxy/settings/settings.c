@@ -115,6 +115,7 @@ static void note_changes(const Settings *before, const Settings *after, Buffer o
 static void combine_files(SettingsSources *sources)
 {
     set_built_ins(sources);
+    sources->from_files.site_file_is_broken = sources->site.problems.count > 0;
     for (SectionKind section = SECTION_DEFAULTS; section <= SECTION_USER; section++)
         set_section(sources, &sources->site, section);
     Settings written = sources->from_files;

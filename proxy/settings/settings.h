@@ -52,10 +52,14 @@ typedef struct {
     bool allow_bypass;
     char shared_budget[SETTING_TEXT_SIZE]; /* empty for none; holds a password, so never show it */
     double site_rate;                      /* a minute, all users together; 0 for none */
+    bool site_file_is_broken;              /* so other limits than the file's hold, or none */
 } Settings;
 
 /* The settings files as last read. Use from one thread. */
 typedef struct SettingsSources SettingsSources;
+
+/* An environment that locates no file of the user's. */
+#define SITE_FILE_ALONE ((const char *const[]){"XDG_CONFIG_HOME=/dev/null", NULL})
 
 /* Reads the site's file and the user's, which `environment` locates. Never fails: defaults stand in. */
 SettingsSources *settings_open(const char *const *environment);

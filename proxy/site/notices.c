@@ -14,9 +14,19 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NOTICE_GAP MINUTE
-
-static const char *const EVENTS[NOTICE_KINDS] = {"throttled", "bypassed", "bypass_refused", "summary"};
+/* Every user of every host meets a fault of the site's at once, so those lines are further apart. */
+static const struct {
+    const char *name;
+    int priority;
+    Duration gap;
+} EVENTS[NOTICE_KINDS] = {
+    [NOTICE_THROTTLED] = {"throttled", LOG_NOTICE, MINUTE},
+    [NOTICE_BYPASSED] = {"bypassed", LOG_NOTICE, MINUTE},
+    [NOTICE_BYPASS_REFUSED] = {"bypass_refused", LOG_NOTICE, MINUTE},
+    [NOTICE_SITE_FILE_BROKEN] = {"site_file_broken", LOG_WARNING, 10 * MINUTE},
+    [NOTICE_SHARED_BUDGET_DOWN] = {"shared_budget_down", LOG_WARNING, 10 * MINUTE},
+    [NOTICE_SUMMARY] = {"summary", LOG_INFO, MINUTE},
+};
 
 struct Notices {
     struct sockaddr_un syslog;
@@ -49,9 +59,9 @@ static void send_line(const Notices *notices, Notice kind, const char *details)
     struct tm local;
     time_t now = time(NULL);
     strftime(stamp, sizeof stamp, "%b %e %H:%M:%S", localtime_r(&now, &local));
-    int priority = LOG_USER | (kind == NOTICE_SUMMARY ? LOG_INFO : LOG_NOTICE);
+    int priority = LOG_USER | EVENTS[kind].priority;
     char *line = formatted("<%d>%s qshield[%d]: event=%s user=%s uid=%u %s", priority, stamp, (int)getpid(),
-                           EVENTS[kind], buffer_text(&notices->user), (unsigned)geteuid(), details);
+                           EVENTS[kind].name, buffer_text(&notices->user), (unsigned)geteuid(), details);
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0) {
         sendto(fd, line, strlen(line), MSG_NOSIGNAL, (const struct sockaddr *)&notices->syslog,
@@ -66,7 +76,7 @@ static bool take_turn(Notices *notices, UsageRecord *record, Notice kind)
     Moment now = clock_now();
     /* A moment in the future is from before a reboot. */
     Moment last = later_of(notices->sent[kind], record->noticed[kind] <= now ? record->noticed[kind] : 0);
-    if (last > 0 && now - last < NOTICE_GAP)
+    if (last > 0 && now - last < EVENTS[kind].gap)
         return false;
     notices->sent[kind] = record->noticed[kind] = now;
     return true;

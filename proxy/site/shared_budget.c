@@ -62,9 +62,14 @@ static bool run_script(const Settings *settings, const char *user, int cost, int
     return answered;
 }
 
+bool shared_budget_is_down(void)
+{
+    return clock_now() < retry_at;
+}
+
 Duration shared_budget_take(const Settings *settings, const char *user)
 {
-    if (!settings->shared_budget[0] || clock_now() < retry_at)
+    if (!settings->shared_budget[0] || shared_budget_is_down())
         return 0;
     int64_t wait = 0;
     Buffer cause = {0};

@@ -10,6 +10,8 @@
  * while. Blocks for up to a second or so. Safe on any thread.
  */
 Duration shared_budget_take(const Settings *settings, const char *user);
+/* Whether the server is being left alone, as it has just failed. */
+bool shared_budget_is_down(void);
 /* Whether the server runs our script, at no cost to any budget. If not, adds the cause. */
 bool shared_budget_check(const Settings *settings, Buffer *cause);
 

@@ -2,6 +2,7 @@
 
 #include "proxy/base/memory.h"
 #include "proxy/site/notices.h"
+#include "proxy/site/shared_budget.h"
 #include "shims/runtime.h"
 
 #include <errno.h>
@@ -72,6 +73,14 @@ void usage_note_bypass(Usage *usage, const char *command, bool allowed)
 {
     add_to(usage, allowed ? USAGE_BYPASSED : USAGE_BYPASS_REFUSED, 1);
     notices_note(usage->notices, allowed ? NOTICE_BYPASSED : NOTICE_BYPASS_REFUSED, command, 0);
+}
+
+void usage_note_site_faults(Usage *usage, const char *command, const Settings *settings)
+{
+    if (settings->site_file_is_broken)
+        notices_note(usage->notices, NOTICE_SITE_FILE_BROKEN, command, 0);
+    if (settings->shared_budget[0] && shared_budget_is_down())
+        notices_note(usage->notices, NOTICE_SHARED_BUDGET_DOWN, command, 0);
 }
 
 /* Opened anew for each save, as a cleaner or a logout may have removed the directory. */

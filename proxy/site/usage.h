@@ -2,9 +2,7 @@
 #ifndef QSHIELD_SITE_USAGE_H
 #define QSHIELD_SITE_USAGE_H
 
-#include "proxy/base/clock.h"
-
-#include <stdbool.h>
+#include "proxy/settings/settings.h"
 
 typedef struct Usage Usage;
 
@@ -22,6 +20,8 @@ void usage_note_real_commands(Usage *usage, unsigned count);
 /* A call had to wait for the budget. Its time is counted by usage_note_call. */
 void usage_note_throttled(Usage *usage, const char *command, Duration waited);
 void usage_note_bypass(Usage *usage, const char *command, bool allowed);
+/* Beside usage_note_call: tells syslog if the call met a broken site file or no shared budget. */
+void usage_note_site_faults(Usage *usage, const char *command, const Settings *settings);
 
 /* Saves and logs what is due, and never blocks. Returns when to call it next, or MOMENT_NEVER_DUE. */
 Moment usage_tick(Usage *usage);

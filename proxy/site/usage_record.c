@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define RECORD_FORMAT UINT64_C(0x3130657375687371)
+#define RECORD_FORMAT UINT64_C(0x3230657375687371)
 
 /* Sums stop where JSON's and Prometheus's numbers stop being exact. */
 static uint64_t capped_sum(uint64_t a, uint64_t b)

@@ -8,7 +8,14 @@ tests:
       - {series: 'qshield_user_real_commands_total{user="bob",instance="a"}', values: 0+2x60}
       - {series: 'qshield_user_throttled_total{user="ada",instance="a"}', values: 0+5x60}
       - {series: 'qshield_user_throttled_total{user="bob",instance="a"}', values: 7+0x60}
+      - {series: 'qshield_site_file_ok{instance="a"}', values: 1+0x60}
+      - {series: 'qshield_site_file_ok{instance="b"}', values: 0+0x60}
     alert_rule_test:
+      - eval_time: 50m
+        alertname: QshieldSiteFileBroken
+        exp_alerts:
+          - exp_labels: {instance: b, severity: warning}
+            exp_annotations: {summary: site.conf is not in force on b; run qshield config --check}
       - eval_time: 50m
         alertname: QshieldUserHeavy
         exp_alerts:

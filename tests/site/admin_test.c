@@ -1,11 +1,17 @@
 /* What an admin does and sees. */
+#include "proxy/base/memory.h"
 #include "proxy/settings/settings.h"
+#include "tests/site/server.h"
 #include "tests/site/world.h"
 
 #include <criterion/criterion.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static const char *const METRICS[] = {"qshield", "report", "--prometheus", NULL};
 
 TestSuite(admin, .fini = world_end);
 
@@ -45,6 +51,29 @@ Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "cat $QSHIELD_DIR/proxy.log"), "built-in limits hold"));
     cr_expect(prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval      = 30s"));
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "! qshield doctor"), SITE_FILE ":2: max_rate must be"));
+    cr_expect(prints("root", 0, METRICS, "\nqshield_site_file_ok 0\n"));
+    cr_expect(prints("root", 0, ARGV("sh", "-c", "qshield report 2>&1"), "warning: " SITE_FILE ":2: "));
+}
+
+Test(admin, a_folder_that_users_cannot_enter_fails_the_check)
+{
+    world_begin();
+    cr_expect(prints("root", 0, METRICS, "\nqshield_site_file_ok 1\n"));
+    world_set_site_file("[limits]\nmax_rate = 6\n");
+    cr_assert_eq(chmod("/etc/qshield", 0700), 0);
+    cr_expect(prints("root", 0, ARGV("sh", "-c", "! qshield config --check 2>&1"), "/etc/qshield: proxies"));
+    cr_expect(prints("root", 0, METRICS, "\nqshield_site_file_ok 0\n"));
+}
+
+Test(admin, a_shared_budget_that_is_down_shows)
+{
+    world_begin();
+    char *site = formatted("[limits]\nshared_budget = %s\n", server_start());
+    world_set_site_file(site);
+    free(site);
+    cr_expect(prints("root", 0, METRICS, "\nqshield_shared_budget_up 1\n"));
+    server_end();
+    cr_expect(prints("root", 0, METRICS, "\nqshield_shared_budget_up 0\n"));
 }
 
 Test(admin, a_bypass_is_logged_and_can_be_forbidden)
@@ -71,10 +100,9 @@ Test(admin, the_report_counts_each_user_over_restarts_and_directories)
         cr_assert(prints("user1", i % 2, ARGV("bash", "-c", "qstat && qshield stop"), ""));
     cr_assert(prints("user2", 0, ARGV("sh", "-c", "qstat && qshield stop"), ""));
 
-    const char *const *metrics = ARGV("qshield", "report", "--prometheus");
-    WAIT_UNTIL(prints("root", 0, metrics, "user=\"user2\"} 1\n"));
-    cr_expect(prints("root", 0, metrics, "user=\"user1\"} 6\n"));
-    cr_expect(prints("root", 0, metrics, "user=\"user1\",command=\"qstat\",program=\"bash\"} 1\n"));
+    WAIT_UNTIL(prints("root", 0, METRICS, "user=\"user2\"} 1\n"));
+    cr_expect(prints("root", 0, METRICS, "user=\"user1\"} 6\n"));
+    cr_expect(prints("root", 0, METRICS, "user=\"user1\",command=\"qstat\",program=\"bash\"} 1\n"));
     cr_expect(prints("root", 0, ARGV("qshield", "report", "--json"), "\"calls\": 6,"));
     cr_expect(prints("root", 0, ARGV("qshield", "report"), "\nuser2 "));
     cr_expect_not(prints("user2", 0, ARGV("qshield", "report"), "user1"));

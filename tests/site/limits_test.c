@@ -26,13 +26,7 @@ static _Atomic unsigned calls;
 static _Atomic unsigned failures;
 static _Atomic Moment stop_at;
 
-static void end(void)
-{
-    world_end();
-    server_end();
-}
-
-TestSuite(limits, .fini = end);
+TestSuite(limits, .fini = world_end);
 
 static Duration run_time(void)
 {

@@ -4,6 +4,7 @@
 #include "proxy/base/limits.h"
 #include "proxy/base/memory.h"
 #include "proxy/settings/settings.h"
+#include "tests/site/server.h"
 
 #include <criterion/criterion.h>
 #include <fcntl.h>
@@ -86,6 +87,7 @@ void world_begin(void)
 void world_end(void)
 {
     glob_t places = {0};
+    server_end();
     if (!begun || glob(WORLD "/home/user?-*", 0, NULL, &places) != 0)
         return;
     for (size_t i = 0; i < places.gl_pathc; i++) {

@@ -12,6 +12,7 @@ enum { WORLD_JOBS = 3 };
 
 /* Skips the test unless we are root. */
 void world_begin(void);
+/* Ends the proxies, and the shared budget's server if there is one. */
 void world_end(void);
 void world_set_site_file(const char *text);
 /* The id of one of user1's held jobs. */

@@ -127,6 +127,20 @@ Test(site_usage, syslog_gets_a_line_a_minute_however_many_processes_ask)
     cr_expect_eq(own_record().counts[USAGE_THROTTLED], 90);
 }
 
+Test(site_usage, a_broken_site_file_is_a_warning_every_ten_minutes)
+{
+    Usage *usage = open_usage();
+    for (int minute = 0; minute < 15; minute++, pass_time(MINUTE)) {
+        usage_note_call(usage, "qstat", "sh", 0);
+        usage_note_site_faults(usage, "qstat", &(Settings){.site_file_is_broken = minute > 2});
+        usage_tick(usage);
+        const char *line = next_syslog_line();
+        bool warns = strstr(line, "<12>") == line && strstr(line, "event=site_file_broken user=");
+        cr_expect_eq(warns, minute == 3 || minute == 13, "minute %d: %s", minute, line);
+    }
+    usage_close(usage);
+}
+
 Test(site_usage, neither_a_deaf_syslog_nor_a_held_lock_blocks, .timeout = 60)
 {
     Usage *usage = open_usage();
