@@ -3,9 +3,9 @@
 
 demo:
 	@tests/install-packages build
-	-@tests/install-packages gridengine
+	@tests/install-packages gridengine || true # The demo then says that it uses the stand-in.
 	@echo "Building qshield..."
-	+@$(MAKE) --no-print-directory -s all $(addprefix $(BUILD)/tests/,demo counter standin)
+	+@$(MAKE) --no-print-directory -s $(call jobs,$(shell nproc)) all $(addprefix $(BUILD)/tests/,demo counter standin)
 	@tests/demo/run $(BUILD)
 
 $(BUILD)/tests/demo: $(BUILD)/objects/tests/demo/demo.o $(BUILD)/tests/libsupport.a $(LIBRARY)
