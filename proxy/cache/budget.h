@@ -8,6 +8,9 @@
 
 #include "proxy/settings/settings.h"
 
+/* Who waits for a token looks again this often, as the limits may have changed. */
+#define BUDGET_LONGEST_PAUSE (2 * SECOND)
+
 typedef struct Budget Budget;
 
 /* With no `runtime_directory` (-1), the user's bucket is kept beside the site's. */

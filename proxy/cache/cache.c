@@ -95,11 +95,16 @@ static void begin_round(Cache *cache)
     landmarks->round = landmarks->revised;
 }
 
+void cache_resolve(Cache *cache, const Request *request, Settings *settings)
+{
+    settings_reload(cache->setup.settings);
+    settings_resolve(cache->setup.settings, cache->setup.environment, request->wire.environment, settings);
+}
+
 Moment cache_admit(Cache *cache, Request *request)
 {
     Settings *settings = &request->settings;
-    settings_reload(cache->setup.settings);
-    settings_resolve(cache->setup.settings, cache->setup.environment, request->wire.environment, settings);
+    cache_resolve(cache, request, settings);
     cache->settings = *settings;
     cache_keep_alive(cache, settings->idle_exit);
     upkeep_note_request(cache, settings);

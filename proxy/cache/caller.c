@@ -257,6 +257,7 @@ void caller_release(Caller *caller)
     usage_note_call(cache->setup.usage, request->command->name,
                     caller->parent.text[0] ? caller->parent.text : NULL,
                     caller->has_waited ? caller->replied - caller->arrived : 0);
+    usage_note_site_faults(cache->setup.usage, request->command->name, &request->settings);
     cache_keep_alive(cache, request->settings.idle_exit);
     cache->callers--;
     cache->caller_bytes -= request->body.size;

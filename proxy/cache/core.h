@@ -48,6 +48,8 @@ struct Cache {
 
 /* Reads the shims' new marks. Do so before judging an answer. */
 void cache_read_marks(Cache *cache);
+/* The settings that the request would get now. */
+void cache_resolve(Cache *cache, const Request *request, Settings *settings);
 /* Fills in the request's settings and starts a round if the last has ended. Returns when this round began. */
 Moment cache_admit(Cache *cache, Request *request);
 

@@ -180,7 +180,7 @@ typedef struct {
 static void take_shared(Query *query)
 {
     const Cache *cache = query->cache;
-    ((SharedTake *)query)->delay = budget_take_shared(cache->budget, &query->request->settings, cache->user);
+    ((SharedTake *)query)->delay = budget_take_shared(cache->budget, &query->limits, cache->user);
 }
 
 static void finish_shared(Query *query)
@@ -192,16 +192,24 @@ static void finish_shared(Query *query)
     gate->shared_due = delay ? clock_now() + delay : 0;
 }
 
+static Moment await_token(Gate *gate, Moment due)
+{
+    return gate->token_due = earlier_of(due, clock_now() + BUDGET_LONGEST_PAUSE);
+}
+
 /* Asks the shared budget on a thread, for one token at a time, so that the order of the queue holds. */
-static Moment await_shared(Cache *cache, Request *request)
+static Moment await_shared(Cache *cache, const Query *next)
 {
     static const QueryKind KIND = {.size = sizeof(SharedTake), .work = take_shared, .finish = finish_shared};
     Gate *gate = &cache->gate;
-    Duration delay = gate->asking_shared ? 0 : budget_delay(cache->budget, &request->settings, 1);
+    Duration delay = gate->asking_shared ? 0 : budget_delay(cache->budget, &next->limits, 1);
     if (delay || gate->shared_due > clock_now())
-        return gate->token_due = later_of(clock_now() + delay, gate->shared_due);
-    if (!gate->asking_shared)
-        launch(query_start(cache, &KIND, request, NULL, COST_NONE, RANK_BULK));
+        return await_token(gate, later_of(clock_now() + delay, gate->shared_due));
+    if (!gate->asking_shared) {
+        Query *take = query_start(cache, &KIND, NULL, NULL, COST_NONE, RANK_BULK);
+        take->limits = next->limits;
+        launch(take);
+    }
     gate->asking_shared = true;
     return MOMENT_NEVER_DUE;
 }
@@ -225,16 +233,16 @@ static Moment advance_paying(Cache *cache)
     Gate *gate = &cache->gate;
     bool overtakes = false;
     for (Query *query; (query = next_to_pay(gate, &overtakes));) {
-        const Settings *settings = &query->request->settings;
         if (gate->running_by_cost[COST_TOKEN] >= MOST_PAID_COMMANDS)
             break;
         if (gate->token_due > clock_now())
             return gate->token_due;
-        if (settings->shared_budget[0] && !gate->has_shared)
-            return await_shared(cache, query->request);
-        Duration delay = budget_take(cache->budget, settings);
+        cache_resolve(cache, query->request, &query->limits);
+        if (query->limits.shared_budget[0] && !gate->has_shared)
+            return await_shared(cache, query);
+        Duration delay = budget_take(cache->budget, &query->limits);
         if (delay)
-            return gate->token_due = clock_now() + delay;
+            return await_token(gate, clock_now() + delay);
         gate->has_shared = false;
         gate->overtakings = overtakes ? gate->overtakings + 1 : 0;
         launch(query);

@@ -22,7 +22,7 @@ static bool pause_for(const Query *query, Duration duration)
 static bool pay_for_command(Query *query)
 {
     const Cache *cache = query->cache;
-    const Settings *settings = &query->request->settings;
+    const Settings *settings = &query->limits;
     bool is_paid = query->prepaid || query->cost != COST_TOKEN;
     query->prepaid = false;
     if (is_paid)

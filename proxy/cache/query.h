@@ -48,6 +48,7 @@ struct Query {
     bool has_thread;
     Query *next_done;
     bool prepaid;
+    Settings limits; /* as of its turn to pay: the site may have changed them while it waited */
     Notes notes;
     bool notes_stored;
     StoreHealth health;

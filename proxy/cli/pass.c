@@ -45,18 +45,21 @@ static void pause_about(Duration delay)
 }
 
 /* Returns how long that took, or 0 if a token was there. */
-static Duration await_token(int runtime_directory, const Settings *settings, const char *user)
+static Duration await_token(int runtime_directory, SettingsSources *sources, const Invocation *invocation)
 {
     Moment began = clock_now();
     Budget *budget = budget_open(runtime_directory);
     bool has_waited = false;
     for (bool has_shared = false;; has_waited = true) {
-        Duration delay = budget_delay(budget, settings, 1);
+        Settings settings;
+        settings_reload(sources);
+        settings_resolve(sources, invocation->environment, NULL, &settings);
+        Duration delay = earlier_of(budget_delay(budget, &settings, 1), BUDGET_LONGEST_PAUSE);
         if (!delay && !has_shared) {
-            delay = budget_take_shared(budget, settings, user);
+            delay = budget_take_shared(budget, &settings, invocation->user);
             has_shared = !delay;
         }
-        delay = delay ? delay : budget_take(budget, settings);
+        delay = delay ? delay : earlier_of(budget_take(budget, &settings), BUDGET_LONGEST_PAUSE);
         if (!delay)
             break;
         pause_about(delay);
@@ -70,14 +73,15 @@ static void account_for(const Invocation *invocation, Reading reading)
     Runtime runtime;
     bool has_runtime = runtime_open(&runtime) == DIRECTORY_PRIVATE;
     SettingsSources *sources = settings_open(invocation->environment);
+    Duration waited = reading.reads_files ? 0 : await_token(runtime.fd, sources, invocation);
     Settings settings;
     settings_resolve(sources, invocation->environment, NULL, &settings);
     settings_close(sources);
-    Duration waited = reading.reads_files ? 0 : await_token(runtime.fd, &settings, invocation->user);
 
     Usage *usage = usage_open(has_runtime ? runtime.path : NULL);
     ProcessName parent = process_name(getppid());
     usage_note_call(usage, invocation->command, parent.text[0] ? parent.text : NULL, waited);
+    usage_note_site_faults(usage, invocation->command, &settings);
     usage_note_real_commands(usage, 1);
     if (waited)
         usage_note_throttled(usage, invocation->command, waited);
