@@ -227,12 +227,6 @@ StoreHealth store_end(Store *store)
     return store->health;
 }
 
-void store_shrink(Store *store)
-{
-    if (store->database)
-        sqlite3_db_release_memory(store->database);
-}
-
 int64_t store_value(Store *store, const char *name)
 {
     return sql_number(store, SQL(store, "SELECT value FROM state WHERE name = ?1", TEXT(bytes_of(name))));

@@ -35,8 +35,6 @@ StoreHealth store_end(Store *store);
 void store_fail(Store *store, StoreHealth health, const char *cause);
 /* The cause of the latest failure. */
 const char *store_problem(const Store *store);
-/* Gives back the memory of its page cache. */
-void store_shrink(Store *store);
 
 /* Single numbers, by name; 0 if never set. All are forgotten at a reboot. */
 int64_t store_value(Store *store, const char *name);

@@ -29,7 +29,7 @@ Lacks lacks_by_age(const Caller *caller, const Subject *subject, Moment stamp, L
     return LACKS_ROUND | (is_void ? LACKS_NEWS : 0);
 }
 
-Facts facts_about(const Caller *caller, JobKey job)
+static Facts facts_about(const Caller *caller, JobKey job)
 {
     return notes_facts(&caller->cache->notes, caller->cache->store, caller->request->cluster, job);
 }

@@ -8,7 +8,6 @@
 Lacks lacks_by_age(const Caller *caller, const Subject *subject, Moment stamp, Lifetime lifetime);
 
 /* These read the loop's store, inside a transaction. */
-Facts facts_about(const Caller *caller, JobKey job);
 Lacks lacks_for_job(const Caller *caller, JobKey job, Presence presence, Moment stamp);
 Lacks lacks_for_listing(const Caller *caller, Moment stamp);
 

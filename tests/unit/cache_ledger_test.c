@@ -16,6 +16,7 @@
 
 static Ledgers *ledgers;
 static Buffer copied;
+static atomic_bool cancelled;
 
 static void set_up(void)
 {
@@ -38,7 +39,7 @@ static LedgerFinding look_for(uint64_t number)
 {
     int output = memfd_create("lines", MFD_CLOEXEC);
     LedgerFinding finding = ledger_copy_lines(
-        ledgers, fixture.request, &(JobKeys){&(JobKey){job_plain(number)}, 1, 0}, &(atomic_bool){0}, output);
+        ledgers, fixture.request, &(JobKeys){&(JobKey){job_plain(number)}, 1, 0}, &cancelled, output);
     buffer_resize(&copied, 0);
     cr_assert(read_all(output, MIB, &copied) && close(output) == 0);
     return finding;
