@@ -1,6 +1,4 @@
 /* Memory, descriptors and the store stay flat. By default, for as many rounds as an hour has. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
 #include "tests/stress/scenario.h"
 
 #include <glob.h>
@@ -15,28 +13,16 @@ typedef struct {
     int64_t store_kib;
 } Footprint;
 
-static int64_t resident_kib(pid_t pid)
-{
-    Buffer status = {0};
-    cr_assert(read_file(formatted("/proc/%d/status", (int)pid), MIB, &status), "the proxy died");
-    Bytes all = buffer_bytes(&status);
-    Bytes value = bytes_trim(bytes_after(all, bytes_find(all, "VmRSS:") + sizeof "VmRSS:"));
-    uint64_t kib = 0;
-    cr_assert(bytes_take_number(&value, &kib));
-    buffer_release(&status);
-    return (int64_t)kib;
-}
-
-static int64_t count_files(const char *pattern, int64_t *kib)
+static int64_t kib_of_files(const char *pattern)
 {
     glob_t files = {0};
-    glob(pattern, GLOB_NOSORT, NULL, &files);
+    glob(session_path(pattern), GLOB_NOSORT, NULL, &files);
+    int64_t kib = 0;
     struct stat file;
-    for (size_t i = 0; kib && i < files.gl_pathc; i++)
-        *kib += stat(files.gl_pathv[i], &file) == 0 ? file.st_size / 1024 : 0;
-    int64_t count = (int64_t)files.gl_pathc;
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        kib += stat(files.gl_pathv[i], &file) == 0 ? file.st_size / 1024 : 0;
     globfree(&files);
-    return count;
+    return kib;
 }
 
 /* The least of each, as queries under way add to them for a moment. */
@@ -45,13 +31,9 @@ static Footprint footprint_over(pid_t pid, size_t rounds)
     Footprint least = {INT64_MAX, INT64_MAX, INT64_MAX};
     for (size_t sample = 0; sample < 4 * rounds; sample++) {
         clock_sleep(SECOND / 4);
-        int64_t store_kib = 0;
-        count_files(session_path("run/*"), &store_kib);
-        count_files(session_path("run/answers/*"), &store_kib);
-        least.store_kib = earlier_of(least.store_kib, store_kib);
-        least.memory_kib = earlier_of(least.memory_kib, resident_kib(pid));
-        least.descriptors =
-            earlier_of(least.descriptors, count_files(formatted("/proc/%d/fd/*", (int)pid), NULL));
+        least.store_kib = earlier_of(least.store_kib, kib_of_files("run/*") + kib_of_files("run/answers/*"));
+        least.memory_kib = earlier_of(least.memory_kib, memory_kib(pid, "VmRSS:"));
+        least.descriptors = earlier_of(least.descriptors, open_descriptors(pid));
     }
     return least;
 }

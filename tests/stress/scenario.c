@@ -1,9 +1,11 @@
 #include "tests/stress/scenario.h"
 
+#include "proxy/base/files.h"
 #include "tests/support/expect.h"
 
 #include <glob.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { RATE = 600, BURST = 10, BYSTANDERS = 100 };
 
@@ -48,6 +50,34 @@ pid_t running_proxy(void)
     WAIT_UNTIL((pid = proxy_pid()) != 0);
     cr_assert_neq(pid, 0, "no proxy starts");
     return pid;
+}
+
+int64_t memory_kib(pid_t pid, const char *label)
+{
+    Buffer status = {0};
+    cr_assert(read_file(formatted("/proc/%d/status", (int)pid), MIB, &status), "the proxy died");
+    Bytes all = buffer_bytes(&status);
+    Bytes value = bytes_trim(bytes_after(all, bytes_find(all, label) + strlen(label)));
+    uint64_t kib = 0;
+    cr_assert(bytes_take_number(&value, &kib));
+    buffer_release(&status);
+    return (int64_t)kib;
+}
+
+int64_t open_descriptors(pid_t pid)
+{
+    glob_t files = {0};
+    glob(formatted("/proc/%d/fd/*", (int)pid), GLOB_NOSORT, NULL, &files);
+    int64_t count = (int64_t)files.gl_pathc;
+    globfree(&files);
+    return count;
+}
+
+void expect_memory_within(size_t bytes)
+{
+    size_t peak = (size_t)memory_kib(running_proxy(), "VmHWM:") * KIB;
+    /* A sanitized tree keeps what it has freed. */
+    cr_expect(peak <= bytes || getenv("ASAN_OPTIONS"), "the proxy took %zu MiB", peak / MIB);
 }
 
 static size_t count_asks(const Observations *observations, Ask ask)
@@ -117,5 +147,6 @@ void scenario_judge(void)
     size_t wrong = count_wrong_answers(&observations, &scenario.allowances);
     cr_expect_eq(wrong, 0, "%zu wrong answers", wrong);
     expect_recovery();
+    expect_memory_within(USUAL_MEMORY);
     expect_no_leftovers();
 }

@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     Duration oldest_answer;
     Moment first_call; /* no answer can be older */
-    Spans failures;  /* the real commands themselves failed */
-    Spans rotations; /* the accounting file was emptied */
+    Spans failures;    /* the real commands themselves failed */
+    Spans rotations;   /* the accounting file was emptied */
     /* The proxy saw every answer, so a job that was shown gone may never come back. */
     bool ends_are_final;
 } Allowances;

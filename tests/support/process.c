@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -183,6 +184,14 @@ uint64_t number_from_environment(const char *name, uint64_t fallback)
         exit(2);
     }
     return number;
+}
+
+bool set_soft_limit(int resource, size_t value)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = value;
+    return setrlimit(resource, &limit) == 0;
 }
 
 bool process_is_alive(pid_t pid)

@@ -53,6 +53,8 @@ char *find_program(const char *name, const char *const *environment);
 void environment_set(Words *environment, const char *entry);
 /* A number from our own environment. */
 uint64_t number_from_environment(const char *name, uint64_t fallback);
+/* For this process and its children. False if the hard limit is lower. */
+bool set_soft_limit(int resource, size_t value);
 /* False for a zombie too. */
 bool process_is_alive(pid_t pid);
 

@@ -8,6 +8,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ static void link_tools(const char *folder)
 {
     if (mkdir(folder, 0755) != 0)
         err(1, "cannot make %s", folder);
-    for (const char *const *name = ARGV("sh", "cat", "env", "head"); *name; name++) {
+    for (const char *const *name = ARGV("sh", "cat", "env", "head", "yes", "cksum"); *name; name++) {
         char *program = find_program(*name, NULL);
         char *link = formatted("%s/%s", folder, *name);
         if (!program || symlink(program, link) != 0)
@@ -57,6 +58,23 @@ void standin(const char *const *args)
         words_add(&argv, *args);
     must_run(words_list(&argv));
     words_release(&argv);
+}
+
+void replace_real_command(const char *name, const char *body)
+{
+    const char *draft = session_path("draft");
+    write_text(draft, formatted("#!/bin/sh\n%s\n", body));
+    if (chmod(draft, 0755) != 0 || rename(draft, session_path(formatted("cluster/bin/%s", name))) != 0)
+        err(1, "cannot replace the command %s", name);
+}
+
+void wrap_real_command(const char *name, const char *body)
+{
+    const char *moved = session_path(formatted("cluster/bin/real/%s", name));
+    must_run(ARGV("mkdir", "-p", session_path("cluster/bin/real")));
+    if (rename(session_path(formatted("cluster/bin/%s", name)), moved) != 0)
+        err(1, "cannot move the command %s", name);
+    replace_real_command(name, formatted("real=%s\n%s", moved, body));
 }
 
 void write_text(const char *path, const char *text)

@@ -11,6 +11,10 @@ const char *product_tree(void);
 
 /* Such as standin(ARGV("set", "outage=1")). */
 void standin(const char *const *args);
+/* Puts a shell script in the place of one of its commands. */
+void replace_real_command(const char *name, const char *body);
+/* The same, and the script gets the stand-in's command as $real. */
+void wrap_real_command(const char *name, const char *body);
 /* Creates its folder too. */
 void write_text(const char *path, const char *text);
 bool file_has(const char *path, const char *text);

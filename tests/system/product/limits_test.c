@@ -11,10 +11,7 @@ TestSuite(limits_on_pbs, .init = on_pbs, .fini = session_end);
 /* The kernel lets arguments and environment take a quarter of the stack's limit. */
 static void allow_long_command_lines(void)
 {
-    struct rlimit stack;
-    getrlimit(RLIMIT_STACK, &stack);
-    stack.rlim_cur = 8 * LIMIT_REQUEST_BYTES;
-    if (setrlimit(RLIMIT_STACK, &stack) != 0)
+    if (!set_soft_limit(RLIMIT_STACK, 8 * LIMIT_REQUEST_BYTES))
         cr_skip_test("the stack's hard limit allows no such call");
 }
 

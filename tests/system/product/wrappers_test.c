@@ -8,22 +8,6 @@
 
 TestSuite(wrappers, .init = on_grid_engine, .fini = session_end);
 
-static void install_script(const char *name, const char *body)
-{
-    const char *draft = session_path("draft");
-    write_text(draft, formatted("#!/bin/sh\n%s\n", body));
-    cr_assert(chmod(draft, 0755) == 0 && rename(draft, session_path(formatted("cluster/bin/%s", name))) == 0);
-}
-
-/* The script gets the stand-in's command as $real. */
-static void wrap(const char *name, const char *body)
-{
-    const char *moved = session_path(formatted("cluster/bin/real/%s", name));
-    must_run(ARGV("mkdir", "-p", session_path("cluster/bin/real")));
-    cr_assert_eq(rename(session_path(formatted("cluster/bin/%s", name)), moved), 0);
-    install_script(name, formatted("real=%s\n%s", moved, body));
-}
-
 static void keep_budget_scarce(void)
 {
     session_set("QSHIELD_RATE=600");
@@ -33,7 +17,7 @@ static void keep_budget_scarce(void)
 Test(wrappers, a_query_that_calls_a_shim_does_not_wait_for_itself)
 {
     keep_budget_scarce();
-    wrap("qstat", "qhost >/dev/null && exec \"$real\" \"$@\"");
+    wrap_real_command("qstat", "qhost >/dev/null && exec \"$real\" \"$@\"");
     warm_up(ARGV("qstat", "-j", "{id}"));
     expect_real_answer(ARGV("qstat", "-j", "2,3"));
     expect_real_answer(ARGV("qstat"));
@@ -41,7 +25,7 @@ Test(wrappers, a_query_that_calls_a_shim_does_not_wait_for_itself)
 
 Test(wrappers, a_submit_that_calls_a_shim_runs_once_and_is_seen)
 {
-    wrap("qsub", "qstat >/dev/null && exec \"$real\" \"$@\"");
+    wrap_real_command("qsub", "qstat >/dev/null && exec \"$real\" \"$@\"");
     cr_expect_eq(shimmed(ARGV("qsub", "-h", "-N", "fresh", "true"))->status, 0);
     cr_expect_eq(real_commands_like("qsub"), 1);
     cr_expect(ran_printed(shimmed(ARGV("qstat")), "fresh"));
@@ -52,7 +36,8 @@ Test(wrappers, trust_and_answers_end_when_the_real_command_is_replaced)
     lift_budget();
     warm_up(ARGV("qstat", "-j", "{id}"));
     shimmed(ARGV("qstat"));
-    wrap("qstat", "[ \"$1\" = --version ] || echo 'Maintenance on Friday'; exec \"$real\" \"$@\"");
+    wrap_real_command("qstat",
+                      "[ \"$1\" = --version ] || echo 'Maintenance on Friday'; exec \"$real\" \"$@\"");
     expect_real_answer(ARGV("qstat"));
     for (const char *const *id = ARGV("1", "2", "3", "4,5"); *id; id++)
         expect_real_answer(ARGV("qstat", "-j", *id));
@@ -63,14 +48,14 @@ Test(wrappers, slurms_qstat_is_not_taken_for_pbs_and_may_call_a_shim)
 {
     keep_budget_scarce();
     const char *slurm = "case $1 in -V | --version) echo slurm-wlm 22.05.8 ;; *) echo 7 ;; esac";
-    install_script("squeue", slurm);
-    install_script("sinfo", slurm);
-    install_script("qstat",
-                   "id=$(squeue -h --me -o %i) || exit\n"
-                   "case $1 in -*) echo \"Unknown option: $1\" >&2; exit 2 ;; esac\n"
-                   "echo 'Job id              Name             Username        Time Use S Queue'\n"
-                   "echo '------------------- ---------------- --------------- -------- - -----'\n"
-                   "echo \"$id                   work             user1           00:00:00 Q main\"");
+    replace_real_command("squeue", slurm);
+    replace_real_command("sinfo", slurm);
+    replace_real_command("qstat",
+                         "id=$(squeue -h --me -o %i) || exit\n"
+                         "case $1 in -*) echo \"Unknown option: $1\" >&2; exit 2 ;; esac\n"
+                         "echo 'Job id              Name             Username        Time Use S Queue'\n"
+                         "echo '------------------- ---------------- --------------- -------- - -----'\n"
+                         "echo \"$id                   work             user1           00:00:00 Q main\"");
     const char *qshield = formatted("%s/bin/qshield", product_tree());
     const Ran *chosen = real(ARGV(qshield, "run", "--", "sh", "-c", "command -v squeue; command -v qstat"));
     expect_text(buffer_text(&chosen->out), "/shims/slurm/squeue\n");
