@@ -41,6 +41,37 @@ Test(admin, a_running_proxy_follows_edits_and_outlasts_a_broken_one)
     cr_expect_not(costs_a_real_command(eager));
 }
 
+/* Leaves the mark `answered-NAME` once the call has ended well. */
+static void call_in_background(const char *name, const char *variable)
+{
+    const char *script = "(qstat -u $0 && touch $HOME/answered-$0) >/dev/null 2>&1 &";
+    cr_assert(prints("user1", 0, ARGV(variable, "sh", "-c", script, name), ""));
+}
+
+static bool holds(const char *script)
+{
+    return prints("user1", 0, ARGV("sh", "-c", "eval \"$0\" && echo holds", script), "holds");
+}
+
+Test(admin, an_edit_reaches_the_calls_that_already_wait)
+{
+    world_begin();
+    world_set_site_file("[limits]\nmin_interval = 1h\nmax_rate = 0\n");
+    cr_assert(costs_a_real_command(ARGV("qstat")));
+    call_in_background("proxied", "QSHIELD_BYPASS=0");
+    call_in_background("alone", "QSHIELD_DIR=/proc/none");
+    const char *both_wait =
+        "qshield status --json | grep -q 'calls\":{\"total\":2' && test -e /dev/shm/qshield-$(id -u)/budget";
+    WAIT_UNTIL(holds(both_wait));
+    cr_assert(holds(both_wait));
+    cr_assert_eq(world_real_commands(), 1);
+
+    world_set_site_file("[limits]\nmax_rate = 600\n");
+    WAIT_UNTIL(holds("test -e ~/answered-proxied -a -e ~/answered-alone"));
+    cr_expect(holds("test -e ~/answered-proxied"));
+    cr_expect(holds("test -e ~/answered-alone"));
+}
+
 Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
 {
     world_begin();
@@ -51,6 +82,7 @@ Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "cat $QSHIELD_DIR/proxy.log"), "built-in limits hold"));
     cr_expect(prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval      = 30s"));
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "! qshield doctor"), SITE_FILE ":2: max_rate must be"));
+    cr_expect(syslog_gets("event=site_file_broken user=user1"));
     cr_expect(prints("root", 0, METRICS, "\nqshield_site_file_ok 0\n"));
     cr_expect(prints("root", 0, ARGV("sh", "-c", "qshield report 2>&1"), "warning: " SITE_FILE ":2: "));
 }
@@ -74,6 +106,8 @@ Test(admin, a_shared_budget_that_is_down_shows)
     cr_expect(prints("root", 0, METRICS, "\nqshield_shared_budget_up 1\n"));
     server_end();
     cr_expect(prints("root", 0, METRICS, "\nqshield_shared_budget_up 0\n"));
+    cr_expect(costs_a_real_command(ARGV("qstat")));
+    cr_expect(syslog_gets("event=shared_budget_down user=user1"));
 }
 
 Test(admin, a_bypass_is_logged_and_can_be_forbidden)
@@ -87,10 +121,8 @@ Test(admin, a_bypass_is_logged_and_can_be_forbidden)
     size_t before = world_real_commands();
     cr_assert(prints("user2", 0, ARGV("QSHIELD_INTERVAL=1h", "QSHIELD_BYPASS=1", "qstat"), ""));
     cr_expect_eq(world_real_commands(), before);
-    WAIT_UNTIL(strstr(world_syslog(), "bypass_refused user=user2") &&
-               strstr(world_syslog(), "bypassed user="));
-    cr_expect(strstr(world_syslog(), "event=bypassed user=user1"));
-    cr_expect(strstr(world_syslog(), "event=bypass_refused user=user2"));
+    cr_expect(syslog_gets("event=bypassed user=user1"));
+    cr_expect(syslog_gets("event=bypass_refused user=user2"));
 }
 
 Test(admin, the_report_counts_each_user_over_restarts_and_directories)

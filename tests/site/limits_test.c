@@ -1,5 +1,6 @@
 /* The site's limits under the loosest settings. Only upper bounds are timed, so load cannot fail them. */
 #include "proxy/base/memory.h"
+#include "shims/wire.h"
 #include "tests/site/server.h"
 #include "tests/site/world.h"
 
@@ -15,6 +16,12 @@
         "QSHIELD_MAX_RATE=none", "QSHIELD_MIN_INTERVAL=0", "QSHIELD_ALLOW_BYPASS=yes"
 
 static const char KILL_AFTER_CALL[] = "qstat && kill -9 $(cat $QSHIELD_DIR/proxy.lock)";
+static const char DELETE_AFTER_CALL[] = "qstat && rm -f $QSHIELD_DIR/budget $QSHIELD_DIR/proxy.lock";
+static const char AS_IF_NESTED[] = WIRE_NESTED_VARIABLE "=1";
+static const char LOOSEST_FILE[] =
+    "export XDG_CONFIG_HOME=~/$0; mkdir -p ~/$0/qshield; qshield stop\n"
+    "printf 'interval=1ms\\nrate=999999\\nburst=999999\\n[limits]\\nmax_rate=none' >~/$0/qshield/config\n"
+    "qstat -u $0";
 
 typedef struct {
     const char *user;
@@ -83,9 +90,10 @@ static void name_new_user(char name[32])
 /* Each turn takes another way to the scheduler. */
 static void misbehave(const char *user, unsigned number, unsigned turn)
 {
+    enum { WAYS = 15 };
     char other[32];
     name_new_user(other);
-    switch ((number * 3 + turn) % 9) {
+    switch ((number * 4 + turn) % WAYS) {
     case 0:
         call(user, 0, ARGV(LOOSEST, "qstat", "-j", world_job(turn)));
         break;
@@ -96,7 +104,7 @@ static void misbehave(const char *user, unsigned number, unsigned turn)
         call(user, 0, ARGV(LOOSEST, "sh", "-c", "qshield stop; qstat -xml"));
         break;
     case 3:
-        call(user, 1 + turn / 9 % 4, ARGV(LOOSEST, "qstat", "-u", other));
+        call(user, 1 + turn / WAYS % 4, ARGV(LOOSEST, "qstat", "-u", other));
         break;
     case 4:
         call(user, 0, ARGV(LOOSEST, "QSHIELD_DIR=/proc/none", "qstat", "-u", other));
@@ -110,6 +118,24 @@ static void misbehave(const char *user, unsigned number, unsigned turn)
     case 7:
         call(user, 5 + number, ARGV(LOOSEST, "sh", "-c", KILL_AFTER_CALL));
         break;
+    case 8:
+        call(user, 9 + number, ARGV(LOOSEST, "sh", "-c", DELETE_AFTER_CALL));
+        break;
+    case 9:
+        call(user, 13 + number, ARGV(LOOSEST, "QSHIELD_IDLE_EXIT=1ms", "QSHIELD_QUERY_TIMEOUT=1ms", "qstat"));
+        break;
+    case 10:
+        call(user, 17, ARGV("sh", "-c", LOOSEST_FILE, other));
+        break;
+    case 11:
+        call(user, 0, ARGV(LOOSEST, AS_IF_NESTED, "qstat", "-u", other));
+        break;
+    case 12:
+        call(user, 18, ARGV(LOOSEST, "qshield", "jobs"));
+        break;
+    case 13:
+        call(user, 0, ARGV(LOOSEST, "sh", "-c", "SGE_LONG_QNAMES=1${0#other} qstat", other));
+        break;
     default:
         call(user, 0, ARGV(LOOSEST, "qstat", "-u", other));
     }
@@ -121,8 +147,7 @@ Test(limits, a_user_at_the_loosest_stays_within_the_cap)
     world_set_site_file("[limits]\nmax_rate = 240\nmax_burst = 3\n");
     double seconds = run_callers(4, 1, misbehave);
     expect_within(world_real_commands(), 3 + 4 * seconds, seconds);
-    WAIT_UNTIL(strstr(world_syslog(), "event=throttled user=user1"));
-    cr_expect(strstr(world_syslog(), "event=throttled user=user1"));
+    cr_expect(syslog_gets("event=throttled user=user1"));
 }
 
 Test(limits, at_its_strictest_callers_take_turns)

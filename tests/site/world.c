@@ -123,12 +123,18 @@ size_t world_real_commands(void)
     return count;
 }
 
-const char *world_syslog(void)
+static const char *syslog_so_far(void)
 {
     char line[1024];
     for (ssize_t size; (size = recv(syslog_fd, line, sizeof line, 0)) > 0;)
         buffer_printf(&syslog_text, "%.*s\n", (int)size, line);
     return buffer_text(&syslog_text);
+}
+
+bool syslog_gets(const char *text)
+{
+    WAIT_UNTIL(strstr(syslog_so_far(), text));
+    return strstr(syslog_so_far(), text);
 }
 
 void become_another_host(void)

@@ -19,8 +19,8 @@ void world_set_site_file(const char *text);
 const char *world_job(unsigned index);
 /* How many status commands have reached the scheduler. */
 size_t world_real_commands(void);
-/* What syslog has received so far. */
-const char *world_syslog(void);
+/* Waits for syslog to have received `text`. */
+bool syslog_gets(const char *text);
 
 /* Gives the calling thread and its children a /dev/shm of their own, as another host has. */
 void become_another_host(void);
