@@ -70,6 +70,10 @@ Test(admin, an_edit_reaches_the_calls_that_already_wait)
     WAIT_UNTIL(holds("test -e ~/answered-proxied -a -e ~/answered-alone"));
     cr_expect(holds("test -e ~/answered-proxied"));
     cr_expect(holds("test -e ~/answered-alone"));
+    cr_expect(syslog_gets("event=throttled user=user1"));
+    const char *both_throttled = "qshield report --json | grep -q '\"throttled\": 2,'";
+    WAIT_UNTIL(holds(both_throttled));
+    cr_expect(holds(both_throttled));
 }
 
 Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
