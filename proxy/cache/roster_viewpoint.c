@@ -95,11 +95,10 @@ static void add_request(Viewpoint *viewpoint, const char *program)
     viewpoint->requests[viewpoint->count++] = request;
 }
 
-/* Puts the requests in the order of DIALECTS, one for each. Slurm's `qstat` leads to Slurm again, or nowhere.
- */
+/* One request for each of DIALECTS, in that order. Slurm's `qstat` leads to Slurm again, or nowhere. */
 static void keep_one_each(Viewpoint *viewpoint)
 {
-    Request *kept[MOST_SOURCES];
+    Request *kept[MOST_SOURCES] = {0};
     size_t count = 0;
     for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++)
         for (size_t i = 0; i < viewpoint->count; i++)

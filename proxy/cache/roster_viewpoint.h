@@ -1,5 +1,4 @@
-/* The user's jobs as one environment sees them: its schedulers, and whether their rosters are fresh enough.
- */
+/* The user's jobs as one environment sees them: its schedulers, and whether their rosters are fresh. */
 #ifndef QSHIELD_CACHE_ROSTER_VIEWPOINT_H
 #define QSHIELD_CACHE_ROSTER_VIEWPOINT_H
 

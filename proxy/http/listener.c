@@ -133,6 +133,13 @@ static MhdResult serve(void *listener, struct MHD_Connection *connection, const 
     return MHD_YES;
 }
 
+/* A NUL would cut the text short and so select other jobs; left as it is, it matches none. */
+static size_t unescape(void *unused, struct MHD_Connection *connection, char *text)
+{
+    (void)unused, (void)connection;
+    return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
+}
+
 static int epoll_of(const Listener *listener)
 {
     return MHD_get_daemon_info(listener->daemon, MHD_DAEMON_INFO_EPOLL_FD)->listen_fd;
@@ -148,6 +155,7 @@ bool listener_open(Listener *listener, Server *server, int fd, ListenerLimits li
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)limits.header_bytes, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)check_peer, listener},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_exchange, NULL},
+        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
     listener->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, serve,

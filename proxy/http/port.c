@@ -43,15 +43,20 @@ static int listen_on(struct sockaddr_storage *address)
     return -1;
 }
 
-static bool start_listener(Server *server, int fd, Buffer *problem)
+static bool publish_token(const Server *server, Buffer *problem)
 {
     const Runtime *runtime = server->setup.runtime;
-    server->port.token = secret_new();
     if (!token_save(runtime->fd, &server->port.token))
         buffer_printf(problem, "cannot write %s/%s: %s", runtime->path, RUNTIME_TOKEN, strerror(errno));
-    else if (!listener_open(&server->port.listener, server, fd, LIMITS))
+    return !problem->size;
+}
+
+static bool start_listener(Server *server, int fd, Buffer *problem)
+{
+    server->port.token = secret_new();
+    if (publish_token(server, problem) && !listener_open(&server->port.listener, server, fd, LIMITS))
         buffer_printf(problem, "cannot listen on %s: libmicrohttpd did not start", server->port.address);
-    else
+    if (!problem->size)
         log_line("listening on %s", server->port.address);
     if (!server->port.listener.daemon)
         close(fd);
@@ -68,8 +73,9 @@ bool port_open(Server *server, const char *address, Buffer *problem)
     }
     char wanted[sizeof port->address];
     spell_address(&place, wanted, sizeof wanted);
+    /* A cleaner of /tmp may have taken the token's file since. */
     if (port->listener.daemon && (bytes_ends(bytes_of(wanted), ":0") || strcmp(wanted, port->address) == 0))
-        return true;
+        return publish_token(server, problem);
     int fd = listen_on(&place);
     if (fd < 0) {
         buffer_printf(problem, "cannot listen on %s: %s", wanted, strerror(errno));

@@ -108,7 +108,9 @@ Test(port, a_full_port_leaves_the_socket_free)
 
 Test(port, the_command_prints_directions_and_closes_it)
 {
+    cr_assert_eq(unlink(session_path("run/token")), 0);
     const char *directions = buffer_text(&shimmed(ARGV("qshield", "dashboard"))->out);
+    cr_expect(file_has(session_path("run/token"), token()));
     expect_text(directions, formatted("http://127.0.0.1:%d/#token=%s\n", port, token()));
     expect_text(directions, formatted("ssh -N -L %d:127.0.0.1:%d ", port, port));
     cr_expect_eq(shimmed(ARGV("qshield", "dashboard", "--close"))->status, 0);

@@ -117,6 +117,8 @@ Test(routes, bad_requests_are_named)
         {"GET /v1/summary?state=held", "400", "\"state\""},
         {"GET /v1/jobs/99", "404", ""},
         {"GET /v1/jobs/%ff%22", "404", "\"id\""},
+        {"GET /v1/jobs/1%00x", "404", "\"id\""},
+        {"GET /v1/jobs?state=held%00x", "400", "\"state\""},
         {"GET /v2/jobs", "404", ""},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {

@@ -2,10 +2,10 @@
 
 /** @typedef {{step: number, calls: number[], real_commands: number[]}} Activity */
 
-/** The next of 1, 2, 5, 10 and so on. @param {number} value @returns {number} */
+/** A round number that is not much larger. @param {number} value @returns {number} */
 function roundedUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 5].find((factor) => power * factor >= value) ?? 10);
+  return power * ([1, 2, 3, 4, 5, 6, 8].find((factor) => power * factor >= value) ?? 10);
 }
 
 /** @param {Activity} activity @returns {void} */
