@@ -216,10 +216,12 @@ Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKeys 
     return since;
 }
 
+/* Each query that misses a job that was never seen renews its end, so that one counts from its submit. */
 void store_trim_facts(Store *store, Moment ended_before, Moment any_before)
 {
-    SQL_RUN(
-        store,
-        "DELETE FROM fact WHERE max(submitted, seen, changed, ended) < CASE WHEN live THEN ?2 ELSE ?1 END",
-        INTEGER(ended_before), INTEGER(any_before));
+    SQL_RUN(store,
+            "DELETE FROM fact WHERE max(submitted, seen, changed, CASE WHEN submitted AND NOT seen THEN 0 "
+            "ELSE ended END)"
+            "  < CASE WHEN live THEN ?2 ELSE ?1 END",
+            INTEGER(ended_before), INTEGER(any_before));
 }

@@ -90,3 +90,13 @@ Test(facts, another_cluster_gains_no_proof)
     cr_expect(facts().mine && facts().submitted == 10);
     cr_expect(!elsewhere.mine && !elsewhere.submitted && !elsewhere.seen);
 }
+
+Test(facts, a_job_that_was_never_seen_is_forgotten_however_often_it_is_missed)
+{
+    store_note_submit(fixture.store, CLUSTER, JOB, 10);
+    store_note_gone(fixture.store, QUERY(90, 91), JOB, false);
+    store_trim_facts(fixture.store, 5, 0);
+    cr_expect_eq(facts().submitted, 10);
+    store_trim_facts(fixture.store, 50, 0);
+    cr_expect_eq(facts().submitted, 0);
+}
