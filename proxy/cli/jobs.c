@@ -86,6 +86,18 @@ static bool print_page(Printout *printout, Bytes body, Buffer *cursor)
     return true;
 }
 
+/* A proxy that is stopped or upgraded drops its callers, and the next one answers them. */
+static Contact ask_for_page(const char *target, HttpResponse *response)
+{
+    enum { MOST_LOST_PROXIES = 4 };
+    for (int lost = 1;; lost++) {
+        Contact contact = post_to_proxy(target, &(Words){0}, START_IF_NEEDED, response);
+        if (contact != CONTACT_LOST || lost == MOST_LOST_PROXIES)
+            return contact;
+        buffer_release(&response->raw);
+    }
+}
+
 static bool list_jobs(Printout *printout)
 {
     Buffer cursor = {0};
@@ -98,7 +110,7 @@ static bool list_jobs(Printout *printout)
         if (cursor.size)
             buffer_printf(&target, "&cursor=%s", buffer_text(&cursor));
         HttpResponse response;
-        Contact contact = post_to_proxy(buffer_text(&target), &(Words){0}, START_IF_NEEDED, &response);
+        Contact contact = ask_for_page(buffer_text(&target), &response);
         well = check_reply("jobs", contact, &response) && print_page(printout, response.body, &cursor);
         if (ferror(stdout))
             fprintf(stderr, "qshield jobs: cannot write the list: %s\n", strerror(errno));

@@ -77,6 +77,17 @@ Test(jobs, trouble_is_told)
     expect_text(buffer_text(&ran->err), "No scheduler");
 }
 
+Test(jobs, it_outlasts_the_proxy)
+{
+    standin(ARGV("set", "hang=1"));
+    Process listing = process_start(launch_by(THROUGH_SHIMS, ARGV("qshield", "jobs", "--json")));
+    WAIT_UNTIL(roster_refreshes());
+    proxy_kill();
+    standin(ARGV("set", "hang=0"));
+    Ran ran = process_finish(&listing, PATIENCE);
+    expect_same(ids_in(printed_json(&ran)), "1 2 3 4 5 ");
+}
+
 static void with_short_rounds(void)
 {
     with_five_jobs();
