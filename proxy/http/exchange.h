@@ -38,6 +38,8 @@ struct Exchange {
     struct MHD_Response *response;
     unsigned status;
     const char *allowed_origin;
+    uint64_t announced; /* the body's length */
+    bool is_arriving;
     bool is_over_tcp;
     bool is_queued;
     bool is_asleep;
@@ -45,6 +47,7 @@ struct Exchange {
     LoopWatch hang_up;
     Waiter waiter;
     ListLink link;
+    ListLink turn;
 };
 
 /* NULL if the request has none. */

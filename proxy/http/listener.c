@@ -13,6 +13,8 @@
 
 /* No public route reads a body, but a client may send an empty object. */
 #define PUBLIC_BODY_BYTES KIB
+/* Of the bodies being read. More wait in the kernel, as a refused shim would run the real command. */
+#define ARRIVING_BYTES (16 * LIMIT_REQUEST_BYTES)
 
 static size_t body_limit(const Exchange *exchange)
 {
@@ -50,11 +52,33 @@ static void check_request(Exchange *exchange, const char *method, const char *pa
     if (!exchange->route)
         return;
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (length && strtoull(length, NULL, 10) > body_limit(exchange))
+    exchange->announced = length ? strtoull(length, NULL, 10) : 0;
+    if (exchange->announced > body_limit(exchange))
         exchange_refuse(exchange, 413, NULL, "The request's body is longer than %zu bytes.",
                         body_limit(exchange));
     else if (!exchange->route->takes_query)
         exchange_each_parameter(exchange, refuse_parameter, exchange);
+}
+
+static void admit_bodies(Listener *listener)
+{
+    while (listener->unread.first) {
+        Exchange *exchange = OWNER_OF(listener->unread.first, Exchange, turn);
+        if (listener->arriving + exchange->announced > ARRIVING_BYTES)
+            return;
+        list_leave(&exchange->turn);
+        listener->arriving += exchange->announced;
+        exchange->is_arriving = true;
+        exchange_wake(exchange);
+    }
+}
+
+static void end_arrival(Listener *listener, Exchange *exchange)
+{
+    list_leave(&exchange->turn);
+    listener->arriving -= exchange->is_arriving ? exchange->announced : 0;
+    exchange->is_arriving = false;
+    admit_bodies(listener);
 }
 
 /* NULL for another user. */
@@ -75,19 +99,25 @@ static Exchange *begin_exchange(Listener *listener, struct MHD_Connection *conne
     list_append(&listener->exchanges, &exchange->link);
     activity_advance(&listener->server->activity, cache_stats(exchange->cache), exchange->arrived);
     check_request(exchange, method, path);
-    if (exchange->route && !exchange->response)
-        exchange->state = allocate(exchange->route->state_size + 1);
+    if (!exchange->route || exchange->response)
+        return exchange;
+    exchange->state = allocate(exchange->route->state_size + 1);
+    if (exchange->announced) {
+        list_append(&listener->unread, &exchange->turn);
+        admit_bodies(listener);
+    }
     return exchange;
 }
 
-static void end_exchange(void *unused, struct MHD_Connection *connection, void **context,
+static void end_exchange(void *listener, struct MHD_Connection *connection, void **context,
                          enum MHD_RequestTerminationCode code)
 {
-    (void)unused, (void)connection, (void)code;
+    (void)connection, (void)code;
     Exchange *exchange = *context;
     *context = NULL;
     if (!exchange)
         return;
+    end_arrival(listener, exchange);
     if (exchange->state && exchange->route->release)
         exchange->route->release(exchange);
     if (exchange->response)
@@ -120,11 +150,16 @@ static MhdResult serve(void *listener, struct MHD_Connection *connection, const 
     }
     if (exchange->is_dropped || exchange->body.size + *upload_size > body_limit(exchange))
         return MHD_NO;
+    if (*upload_size && exchange->announced && !exchange->is_arriving) {
+        exchange_sleep(exchange);
+        return MHD_YES;
+    }
     if (*upload_size || exchange->is_queued) {
         buffer_add(&exchange->body, (Bytes){upload, *upload_size});
         *upload_size = 0;
         return MHD_YES;
     }
+    end_arrival(listener, exchange);
     if (!exchange->response)
         exchange->route->handle(exchange);
     if (exchange->response)
@@ -154,7 +189,7 @@ bool listener_open(Listener *listener, Server *server, int fd, ListenerLimits li
         {MHD_OPTION_CONNECTION_TIMEOUT, limits.idle_seconds, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)limits.header_bytes, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)check_peer, listener},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_exchange, NULL},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_exchange, listener},
         {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, NULL},
         {MHD_OPTION_END, 0, NULL},
     };

@@ -17,6 +17,8 @@ typedef struct {
     struct MHD_Daemon *daemon;
     bool is_tcp;
     List exchanges;
+    List unread;     /* those whose bodies wait their turn */
+    size_t arriving; /* the length of the bodies being read */
 } Listener;
 
 /* Takes over `fd`, a listening socket, if it succeeds. */

@@ -146,6 +146,23 @@ Test(routes, oversize_and_broken_requests_are_cut)
     expect_same(ids_in(get_json("/v1/jobs")), "1 2 3 4 5 ");
 }
 
+Test(routes, large_bodies_wait_their_turn)
+{
+    Connection slow[16];
+    for (size_t i = 0; i < COUNT_OF(slow); i++) {
+        slow[i] = http_connect();
+        http_send(&slow[i],
+                  "POST /cli/jobs HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 4194304\r\n\r\n");
+        cr_assert(http_take_until(&slow[i], "100 Continue", &(Buffer){0}));
+    }
+    Connection late = http_connect();
+    http_send(&late, "POST /v1/refresh HTTP/1.0\r\nContent-Length: 2\r\n\r\n{}");
+    get_json("/v1/jobs");
+    cr_expect_eq(recv(late.fd, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK), -1, "it was answered out of turn");
+    http_close(&slow[0]);
+    cr_expect_eq(http_receive(&late, true).status, 200);
+}
+
 Test(routes, an_odd_name_is_text)
 {
     submit(ODD_NAME, "sleep 3600");
