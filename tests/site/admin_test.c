@@ -133,7 +133,7 @@ Test(admin, the_report_counts_each_user_over_restarts_and_directories)
 {
     world_begin();
     for (unsigned i = 0; i < 6; i++)
-        cr_assert(prints("user1", i % 2, ARGV("bash", "-c", "qstat && qshield stop"), ""));
+        cr_assert(prints("user1", i % 2, ARGV("sh", "-c", "echo 'qstat && qshield stop' | bash"), ""));
     cr_assert(prints("user2", 0, ARGV("sh", "-c", "qstat && qshield stop"), ""));
 
     WAIT_UNTIL(prints("root", 0, METRICS, "user=\"user2\"} 1\n"));
