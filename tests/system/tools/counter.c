@@ -35,7 +35,6 @@ int main(int argc, char **argv)
     if (readlink(formatted("%s/real/%s", folder, name), program, sizeof program - 1) < 0 ||
         !log_command(formatted("%s/log", folder), argv))
         err(126, "cannot count %s in %s", name, folder);
-    argv[0] = program;
     execv(program, argv);
     err(126, "cannot run %s", program);
 }

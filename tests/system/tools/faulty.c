@@ -4,10 +4,10 @@
 #include <string.h>
 
 static char *volatile block;
+static volatile int number = INT_MAX;
 
 int main(int argc, char **argv)
 {
-    volatile int number = INT_MAX;
     block = malloc(1);
     if (strcmp(argv[argc - 1], "overflow") == 0)
         number += argc;
