@@ -3,6 +3,7 @@
 #include "proxy/cache/core.h"
 #include "proxy/cache/views/demand.h"
 #include "proxy/cache/whole.h"
+#include "proxy/site/calling_program.h"
 
 #include <stdlib.h>
 
@@ -212,7 +213,7 @@ static ProcessName name_parent(Cache *cache, pid_t pid, Moment now)
     if (pid != cache->parent.pid || now > cache->parent.until) {
         cache->parent.pid = pid;
         cache->parent.until = now + SECOND;
-        cache->parent.name = process_name(pid);
+        cache->parent.name = calling_program(pid);
     }
     return cache->parent.name;
 }

@@ -3,6 +3,7 @@
 #include "proxy/cache/budget.h"
 #include "proxy/cli/arguments.h"
 #include "proxy/dialects/dialect.h"
+#include "proxy/site/calling_program.h"
 #include "proxy/site/usage.h"
 #include "shims/commands.h"
 #include "shims/lookup.h"
@@ -79,7 +80,7 @@ static void account_for(const Invocation *invocation, Reading reading)
     settings_close(sources);
 
     Usage *usage = usage_open(has_runtime ? runtime.path : NULL);
-    ProcessName parent = process_name(getppid());
+    ProcessName parent = calling_program(getppid());
     usage_note_call(usage, invocation->command, parent.text[0] ? parent.text : NULL, waited);
     usage_note_site_faults(usage, invocation->command, &settings);
     usage_note_real_commands(usage, 1);
