@@ -1,8 +1,5 @@
-/*
- * volclava, which is not packaged: TEST_LSF_LAB names a lab script for it. Besides the usual verbs, that
- * takes `stop`, `start`, `freeze` and `thaw` for mbatchd. The cluster needs a second queue, `short`.
- */
-#include "tests/system/driver.h"
+/* volclava, with a second queue, `short`. TEST_LSF_LAB names the lab's script. */
+#include "tests/system/drivers/unpackaged.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
@@ -25,7 +22,7 @@ static void submit(const Job *job, Words *argv)
                 job->plan == PLAN_SHORT ? formatted("exit %d", job->exit_status) : duplicate("sleep 3600"));
 }
 
-/* Jobs with a longer history. */
+/* Jobs with a longer history, and another user's. */
 static void populate(Population *population)
 {
     const Pattern changes[] = {
@@ -39,6 +36,7 @@ static void populate(Population *population)
         cr_assert_eq(real(words_list(&argv))->status, 0, "%s failed", changes[i][0]);
         words_release(&argv);
     }
+    add_held_job_of_user2(population, (Job){.name = "theirs"});
 }
 
 static const Pattern LAYOUTS[] = {
@@ -82,17 +80,6 @@ static void random_call(Random *random, const Population *population, Words *arg
         add_random_id(random, population, argv);
 }
 
-static void server(ServerAction action)
-{
-    static const char *const VERBS[] = {
-        [SERVER_STOP] = "stop",
-        [SERVER_START] = "start",
-        [SERVER_FREEZE] = "freeze",
-        [SERVER_THAW] = "thaw",
-    };
-    lab_command(ARGV(VERBS[action]));
-}
-
 const Driver DRIVER = {
     .dialect = "lsf",
     .lab_variable = "TEST_LSF_LAB",
@@ -127,5 +114,5 @@ const Driver DRIVER = {
     .odd_values = ARGV("p[3] q", "two\nlines"),
     .populate = populate,
     .random_call = random_call,
-    .server = server,
+    .server = control_server,
 };

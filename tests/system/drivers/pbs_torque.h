@@ -1,11 +1,8 @@
-/*
- * What the PBS and Torque drivers do alike. Their labs are not part of the project: a script that starts a
- * server on a host named node1, with `stop`, `start`, `freeze` and `thaw` for pbs_server.
- */
+/* What the PBS and Torque drivers do alike. The server's host is node1, with or without a domain. */
 #ifndef QSHIELD_TESTS_PBS_TORQUE_H
 #define QSHIELD_TESTS_PBS_TORQUE_H
 
-#include "tests/system/driver.h"
+#include "tests/system/drivers/unpackaged.h"
 
 #include <inttypes.h>
 
@@ -28,6 +25,26 @@ static inline void submit_script(const Job *job, const char *array_option, Words
         words_adopt(argv, formatted("%s1-%u", array_option, job->tasks));
     if (job->value)
         words_adopt(argv, formatted("-A%s", job->value));
+}
+
+static inline void add_jobs_of_user2(Population *population)
+{
+    add_held_job_of_user2(population, (Job){.name = "theirs"});
+    add_held_job_of_user2(population, (Job){.name = "forger", .value = "x\n\nJob Id: 900001.node1\n"});
+}
+
+/* None, the short name, or the name that the server prints. */
+static inline const char *random_suffix(Random *random)
+{
+    static char *printed;
+    if (!printed) {
+        Bytes id = {0};
+        Bytes ids = buffer_bytes(&real(ARGV("qselect"))->out);
+        bytes_take_word(&ids, &id);
+        printed = bytes_copy(bytes_after(id, bytes_find(id, ".")));
+    }
+    const char *const suffixes[] = {"", "", "", ".node1", printed};
+    return RANDOM_OF(random, suffixes);
 }
 
 static inline char *random_id(Random *random, const Population *population, const char *server)
@@ -60,21 +77,12 @@ static inline void random_qstat(Random *random, const Population *population, co
     bool options_last = random_one_in(random, 8);
     words_add(argv, "qstat");
     add_words(options_last ? "" : options, argv);
+    const char *usual = random_suffix(random);
     uint64_t count = random_one_in(random, 2) ? 1 : random_below(random, 8);
     for (uint64_t i = 0; i < count; i++)
-        words_adopt(argv, random_id(random, population, random_one_in(random, 3) ? ".node1" : ""));
+        words_adopt(argv,
+                    random_id(random, population, random_one_in(random, 6) ? random_suffix(random) : usual));
     add_words(options_last ? options : "", argv);
-}
-
-static inline void control_server(ServerAction action)
-{
-    static const char *const VERBS[] = {
-        [SERVER_STOP] = "stop",
-        [SERVER_START] = "start",
-        [SERVER_FREEZE] = "freeze",
-        [SERVER_THAW] = "thaw",
-    };
-    lab_command(ARGV(VERBS[action]));
 }
 
 #endif

@@ -37,6 +37,7 @@ const Driver DRIVER = {
     .has_arrays = true,
     .odd_names = ODD_NAMES,
     .odd_values = ODD_VALUES,
+    .populate = add_jobs_of_user2,
     .random_call = random_call,
     .server = control_server,
 };
