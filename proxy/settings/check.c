@@ -3,6 +3,7 @@
 #include "proxy/base/log.h"
 #include "proxy/base/memory.h"
 #include "proxy/settings/file.h"
+#include "proxy/site/redis.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -36,6 +37,15 @@ static void check_folders(const char *path, Words *errors, Words *warnings)
                         formatted("%s: others than root can remove the site's file from it", folder));
     }
     free(folder);
+}
+
+static void check_way_to_site_file(Words *errors, Words *warnings)
+{
+    check_folders(SITE_FILE, errors, warnings);
+    char *target = realpath(SITE_FILE, NULL);
+    if (target && strcmp(target, SITE_FILE) != 0)
+        check_folders(target, errors, warnings);
+    free(target);
 }
 
 static void check_access(const char *path, bool is_live, Words *errors, Words *warnings)
@@ -92,12 +102,11 @@ void settings_check(const char *path, Words *errors, Words *warnings)
         words_adopt(errors, formatted("%s: cannot open it: no such file", path));
     if (role == FILE_OF_SITE)
         check_access(path, is_live, errors, warnings);
-    char *target = is_live ? realpath(SITE_FILE, NULL) : NULL;
-    if (target)
-        check_folders(SITE_FILE, errors, warnings);
-    if (target && strcmp(target, SITE_FILE) != 0)
-        check_folders(target, errors, warnings);
-    free(target);
+    if (is_live)
+        check_way_to_site_file(errors, warnings);
+    const Entry *server = find_entry(&entries, SETTING_SHARED_BUDGET);
+    if (server && REDIS_LACK)
+        words_adopt(warnings, formatted("%s:%u: %s", path, server->line, REDIS_LACK));
     check_names(path, &entries, warnings);
     check_pair(path, &entries, SETTING_SITE_RATE, SETTING_SHARED_BUDGET, "has no effect", warnings);
     check_pair(path, &entries, SETTING_MAX_BURST, SETTING_MAX_RATE, "bounds no rate", warnings);

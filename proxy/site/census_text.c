@@ -14,7 +14,7 @@ static const struct {
     [USAGE_CALLS] = {"CALLS", "calls", "Status calls through the shims."},
     [USAGE_REAL_COMMANDS] = {"REAL", "real_commands", "Real status commands run."},
     [USAGE_WAITED] = {"WAITED", "waited_seconds", "Time that callers spent waiting for an answer."},
-    [USAGE_THROTTLED] = {"THROTTLED", "throttled", "Calls that had to wait for the budget."},
+    [USAGE_THROTTLED] = {"THROTTLED", "throttled", "Real commands that had to wait for the budget."},
     [USAGE_BYPASSED] = {"BYPASSED", "bypassed", "Calls that went round the cache by QSHIELD_BYPASS."},
     [USAGE_BYPASS_REFUSED] = {"REFUSED", "bypass_refused", "Calls whose QSHIELD_BYPASS the site refused."},
 };

@@ -10,6 +10,8 @@
 #include <signal.h>
 #include <sys/time.h>
 
+const char *const REDIS_LACK = NULL;
+
 static const struct timeval TIMEOUT = {.tv_usec = 500 * MILLISECOND};
 
 static redisReply *next_reply(redisContext *context, Buffer *cause)
@@ -102,12 +104,14 @@ bool redis_ask(const char *address, const Words *command, int64_t *result, Buffe
 
 #else
 
+const char *const REDIS_LACK = "shared_budget needs hiredis, which this qshield was built without";
+
 bool redis_ask(const char *address, const Words *command, int64_t *result, Buffer *cause)
 {
     (void)address;
     (void)command;
     *result = 0;
-    buffer_add_text(cause, "this qshield was built without hiredis");
+    buffer_add_text(cause, REDIS_LACK);
     return false;
 }
 

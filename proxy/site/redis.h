@@ -5,6 +5,9 @@
 #include "proxy/base/buffer.h"
 #include "proxy/base/words.h"
 
+/* Why this build can use no server at all, or NULL. */
+extern const char *const REDIS_LACK;
+
 /*
  * Connects to `address`, logs in and runs a command that returns an integer. On failure it adds the cause,
  * which never holds the password. No connection is kept: a site has more proxies than a server takes clients.
