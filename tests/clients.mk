@@ -24,5 +24,6 @@ $(CLIENT_SCHEDULERS:%=test-clients-%): test-clients-%: $(BUILD)/tests/clients-% 
 $(CLIENT_SCHEDULERS:%=test-clients-%-short): test-clients-%-short:
 	+@TEST_JOBS=4 TEST_JOB_SECONDS=2 $(MAKE) --no-print-directory test-clients-$* CLIENTS=$(SHORT_CLIENT_$*)
 
-SHORT_CLIENT_sge := toil
+# Not Toil: it gives up if Grid Engine takes 2 s to write a job's record, as on a busy machine it may.
+SHORT_CLIENT_sge := snakemake
 SHORT_CLIENT_slurm := nipype

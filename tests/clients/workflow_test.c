@@ -98,7 +98,7 @@ static Cost run_workflow(const Client *client, Route route, unsigned jobs, unsig
     must_run(ARGV("chown", "-R", "user1:", folder));
     Words command = client->command(jobs, seconds);
     size_t before = real_status_commands();
-    Ran ran = run_in(folder, route, &command, seconds * SECOND + 15 * MINUTE);
+    Ran ran = run_in(folder, route, &command, 3 * (seconds * SECOND + PATIENCE));
     cr_assert_not(ran.timed_out, "%s did not end in %s", client->name, folder);
     expect_planned_outcomes(folder, jobs, &ran);
     Cost cost = {ran.ended - ran.began, real_status_commands() - before};
