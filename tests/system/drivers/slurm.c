@@ -1,4 +1,5 @@
 /* Real Slurm, with slurmdbd. */
+#include "tests/support/expect.h"
 #include "tests/system/driver.h"
 #include "tests/system/scheduler/lab.h"
 
@@ -132,6 +133,33 @@ static void server(ServerAction action)
     lab_command(ARGV(VERBS[action], "slurmctld"));
 }
 
+Test(scheduler, ended_jobs_keep_their_answer_while_the_accounting_daemon_is_stopped)
+{
+    session_set("QSHIELD_INTERVAL=1s");
+    Population population = {0};
+    submit_jobs(THROUGH_SHIMS, &population, PLAN_SHORT, 3);
+    await_short_jobs(&population);
+    for (size_t i = 0; i < population.count; i++)
+        ask(THROUGH_SHIMS, DRIVER.poll_ended, &population.jobs[i]);
+    const Job *job = &population.jobs[2];
+    const Ran *before = ask(AROUND_SHIMS, DRIVER.poll_ended, job);
+    lab_command(ARGV("stop", "slurmdbd"));
+    const Ran *during = NULL;
+    WAIT_UNTIL(
+        (during = ask(THROUGH_SHIMS, DRIVER.poll_ended, job), proxy_counter("real_commands", "failed") > 0));
+    const Ran *later = ask(THROUGH_SHIMS, DRIVER.poll_ended, job);
+    const Ran *unknown = ask(THROUGH_SHIMS, DRIVER.poll_ended, &(Job){.number = 900000});
+    lab_command(ARGV("start", "slurmdbd"));
+    /* Later tests need the controller to have found it again. */
+    submit_jobs(AROUND_SHIMS, &population, PLAN_SHORT, 1);
+    await_short_jobs(&population);
+
+    cr_expect_gt(proxy_counter("real_commands", "failed"), 0);
+    expect_output(ran_output(before), ran_output(during), "as the outage began");
+    expect_output(ran_output(before), ran_output(later), "in the outage");
+    cr_expect_neq(unknown->status, 0, "an outage looked like a job without a record");
+}
+
 const Driver DRIVER = {
     .dialect = "slurm",
     .lab = "tests/labs/slurm-lab",
@@ -153,10 +181,11 @@ const Driver DRIVER = {
             ARGV("scontrol", "show", "job", "{id}"),
             NULL,
         },
-    /* Time used, as squeue, sacct and scontrol print it; the scheduler's last look; the date of `squeue -l`.
+    /* Time used, as squeue, sacct and scontrol print it; the scheduler's last look; the dates of two headers.
      */
-    .ticking = ARGV(" +[0-9]+:[0-9]{2} ", "\\^[0-9]+:[0-9]{2}\\^", "\\|00:[0-9]{2}:[0-9]{2}\\|",
-                    "RunTime=[^ ]*", "LastSchedEval=[^ ]*", "^[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9: ]+$"),
+    .ticking =
+        ARGV(" +[0-9]+:[0-9]{2} ", "\\^[0-9]+:[0-9]{2}\\^", "\\|00:[0-9]{2}:[0-9]{2}\\|", "RunTime=[^ ]*",
+             "LastSchedEval=[^ ]*", "^Configuration data as of .*", "^[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9: ]+$"),
     .has_arrays = true,
     .odd_names = ARGV("a|b c,\"d\"", "x\n\nJobId=1 ", "n\xc3\xa9 \xe6\x97\xa5\xe6\x9c\xac\xff", "two\n2 R"),
     .odd_values = ARGV("two\nlines", "\xff\xfe"),

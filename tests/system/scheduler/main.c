@@ -99,9 +99,9 @@ int main(int argc, char **argv)
     if (DRIVER.directory_variable)
         setenv(DRIVER.directory_variable, lab_directory(), 1);
     stage_programs(stage);
-    bool up = lab_step("up");
-    bool passed = up && run_suite(tests);
-    passed = (!up || lab_step("down")) && passed;
+    bool passed = lab_step("up") && run_suite(tests);
+    /* A lab that came only half up has daemons too. */
+    passed = lab_step("down") && passed;
     if (!getenv("TEST_KEEP"))
         must_run(ARGV("rm", "-rf", stage));
     return !passed;

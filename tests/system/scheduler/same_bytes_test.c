@@ -1,13 +1,19 @@
 /* The shim's stdout, stderr and exit status are the real command's. */
+#include "tests/support/tool_calls.h"
 #include "tests/system/scheduler/lab.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static size_t compared;
 
 static void expect_same(Streams streams, const Words *argv)
 {
     static int differences;
+    compared++;
     char *difference = difference_from_real(streams, words_list(argv));
     cr_expect_null(difference, "%s%s: %s", words_joined(argv), streams == STREAMS_APART ? "" : " 2>&1",
                    difference);
@@ -17,11 +23,11 @@ static void expect_same(Streams streams, const Words *argv)
 }
 
 /* Equal bytes prove little if the self-check has turned slicing off. */
-static void expect_slicing(size_t calls)
+static void expect_slicing(void)
 {
     int64_t hits = proxy_counter("calls", "hit");
     fprintf(stderr, "%s: %zu calls compared, with %" PRId64 " cache hits and %zu real commands\n",
-            DRIVER.dialect, calls, hits, real_status_commands());
+            DRIVER.dialect, compared, hits, real_status_commands());
     const char *rejected = rejected_views();
     cr_expect_str_empty(rejected, "the self-check rejected:\n%s", rejected);
     cr_expect_gt(hits, 0);
@@ -35,7 +41,6 @@ Test(scheduler, known_unknown_finished_and_mixed_ids)
     submit_jobs(THROUGH_SHIMS, &population, PLAN_HELD, 2);
     submit_jobs(THROUGH_SHIMS, &population, PLAN_SHORT, 2);
     await_short_jobs(&population);
-    size_t calls = 0;
     /* The first pass earns the views their trust; the second, with other ids, gets slices. */
     for (size_t pass = 0; pass < 2; pass++) {
         uint64_t known = population.jobs[pass].number;
@@ -49,7 +54,7 @@ Test(scheduler, known_unknown_finished_and_mixed_ids)
             {3, unknown, finished, known},
         };
         for (const Pattern *format = DRIVER.formats; *format; format++) {
-            for (size_t i = 0; i < COUNT_OF(cases); i++, calls += 2) {
+            for (size_t i = 0; i < COUNT_OF(cases); i++) {
                 Words argv = pattern_with_numbers(*format, cases[i] + 1, cases[i][0]);
                 expect_same(STREAMS_APART, &argv);
                 expect_same(STREAMS_ONE_FILE, &argv);
@@ -57,7 +62,44 @@ Test(scheduler, known_unknown_finished_and_mixed_ids)
             }
         }
     }
-    expect_slicing(calls);
+    expect_slicing();
+}
+
+/* Not finding a job is good only briefly, and so is a bhist that does not show its end. */
+static bool lasts_a_round(ToolCall call, const Job *job, const Ran *ran)
+{
+    bool is_found = ran->status == 0 && (!call.per_job || ran_printed(ran, job->name));
+    return is_found && strcmp(call.pattern[0], "bhist") != 0;
+}
+
+static void check_tool_call(ToolCall call, void *context)
+{
+    const Population *population = context;
+    /* volclava has no bacct. */
+    if (access(session_path(formatted("counted/%s", call.pattern[0])), F_OK) != 0)
+        return;
+    for (size_t i = 0; i < (call.per_job ? population->count : 1); i++) {
+        const Job *job = &population->jobs[i];
+        Words argv = pattern_with_numbers(call.pattern, &job->number, 1);
+        expect_same(STREAMS_APART, &argv);
+        size_t before = real_status_commands();
+        if (lasts_a_round(call, job, shimmed(words_list(&argv))))
+            cr_expect_eq(real_status_commands(), before, "not cached: %s", words_joined(&argv));
+        words_release(&argv);
+    }
+}
+
+Test(scheduler, calls_of_workflow_tools)
+{
+    session_set("QSHIELD_INTERVAL=30m");
+    lift_budget();
+    Population population = {0};
+    submit_jobs(AROUND_SHIMS, &population, PLAN_HELD, 3);
+    submit_jobs(AROUND_SHIMS, &population, PLAN_SHORT, 3);
+    await_short_jobs(&population);
+    each_tool_call(DRIVER.dialect, check_tool_call, &population);
+    cr_expect_gt(compared, 10);
+    expect_slicing();
 }
 
 static void populate(Population *population)
@@ -106,5 +148,5 @@ Test(scheduler, random_calls)
         expect_same(random_one_in(&random, 5) ? STREAMS_ONE_FILE : STREAMS_APART, &argv);
         words_release(&argv);
     }
-    expect_slicing(calls);
+    expect_slicing();
 }
