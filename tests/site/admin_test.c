@@ -134,11 +134,12 @@ Test(admin, the_report_counts_each_user_over_restarts_and_directories)
     world_begin();
     for (unsigned i = 0; i < 6; i++)
         cr_assert(prints("user1", i % 2, ARGV("sh", "-c", "echo 'qstat && qshield stop' | bash"), ""));
-    cr_assert(prints("user2", 0, ARGV("sh", "-c", "qstat && qshield stop"), ""));
+    cr_assert(prints("user2", 0, ARGV("timeout", "600", "sh", "-c", "qstat && qshield stop"), ""));
 
     WAIT_UNTIL(prints("root", 0, METRICS, "user=\"user2\"} 1\n"));
     cr_expect(prints("root", 0, METRICS, "user=\"user1\"} 6\n"));
     cr_expect(prints("root", 0, METRICS, "user=\"user1\",command=\"qstat\",program=\"bash\"} 1\n"));
+    cr_expect(prints("root", 0, METRICS, "user=\"user2\",command=\"qstat\",program=\"timeout\"} 1\n"));
     cr_expect(prints("root", 0, ARGV("qshield", "report", "--json"), "\"calls\": 6,"));
     cr_expect(prints("root", 0, ARGV("qshield", "report"), "\nuser2 "));
     cr_expect_not(prints("user2", 0, ARGV("qshield", "report"), "user1"));
