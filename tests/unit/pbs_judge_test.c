@@ -46,6 +46,24 @@ Test(pbs_judge, shows_which_jobs_live)
     classified_release(&call);
 }
 
+/* The server is node1.cluster.example.org, and qstat takes node1 for another one. */
+Test(pbs_judge, a_table_may_have_a_header_for_each_server_name)
+{
+    Recording recording = recording_load("pbs/two-names.jsonl");
+    for (const char *const *line = ARGV("qstat 9 6.node1 7.node1", "qstat -s 9 6.node1 900 7"); *line;
+         line++) {
+        const Recorded *recorded = recorded_line(&recording, *line);
+        expect_judged(&PBS_DIALECT, recorded, "uuuuuullul");
+        cr_expect_eq(verdict_on_bulk(&PBS_DIALECT, *line, 0, recorded->output), VERDICT_DOUBTFUL);
+    }
+    cr_expect_eq(verdict_on(recorded_line(&recording, "qstat workq@node1 workq")), VERDICT_DATA);
+    cr_expect_eq(verdict_on(recorded_line(&recording, "qstat -a workq@node1 workq")), VERDICT_DATA);
+    Recorded cut_off = *recorded_line(&recording, "qstat 9 6.node1 7.node1");
+    cut_off.output.out.size = bytes_find(cut_off.output.out, "\n6.node1") - 10;
+    cr_expect_eq(verdict_on(&cut_off), VERDICT_DOUBTFUL);
+    recording_release(&recording);
+}
+
 Test(pbs_judge, an_outage_is_never_data)
 {
     Recording recording = recording_load("pbs/outage.jsonl");

@@ -68,11 +68,16 @@ static bool emit_pending(Table *table)
     return is_good;
 }
 
-static bool add_line(Table *table, Bytes line)
+static bool add_line(Table *table, Reader *reader, Bytes line)
 {
     bool continues = table->pending.size && bytes_starts(line, "   ");
-    if (!continues && !(is_row(table, line) && emit_pending(table)))
+    if (!continues && !emit_pending(table))
         return false;
+    /* Each server name among the operands gets a header. A bulk command, which keeps its header, has one. */
+    if (!continues && !is_row(table, line)) {
+        reader_unread(reader);
+        return !table->sink->header && read_header(table, reader);
+    }
     buffer_add(&table->pending, line);
     return bytes_ends(line, "\n") && table->pending.size <= LIMIT_RECORD_BYTES;
 }
@@ -82,7 +87,7 @@ static bool read_table(Reader *reader, RecordSink *sink, Columns columns)
     Table table = {.columns = columns, .sink = sink};
     bool is_good = read_header(&table, reader);
     for (Bytes line; is_good && reader_line(reader, &line);)
-        is_good = add_line(&table, line);
+        is_good = add_line(&table, reader, line);
     is_good = is_good && emit_pending(&table);
     buffer_release(&table.pending);
     return is_good;
