@@ -107,12 +107,16 @@ bool real_program_behind_shim(const char *name, RealProgram *real)
     return real_program_on_path(getenv("PATH"), name, real);
 }
 
+_Noreturn void exit_unable_to_run(const char *path, int cause)
+{
+    fprintf(stderr, "qshield: cannot run %s: %s\n", path, strerror(cause));
+    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
 _Noreturn void become_real_program(const char *path, char *const *argv)
 {
     execvp(path, argv); /* unlike execv, this also runs a script without a #! line, as shells do */
-    int cause = errno;
-    fprintf(stderr, "qshield: cannot run %s: %s\n", path, strerror(cause));
-    _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    exit_unable_to_run(path, errno);
 }
 
 bool path_from_executable(const char *relative, char path[PATH_MAX])

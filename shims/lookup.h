@@ -28,6 +28,8 @@ bool real_program_on_path(const char *search_path, const char *name, RealProgram
 bool shim_comes_first(const char *search_path, const char *name);
 /* For the shim: what it stands in for, however it was called. */
 bool real_program_behind_shim(const char *name, RealProgram *real);
+/* Says why, and exits as a shell would. `cause` is an errno value. */
+_Noreturn void exit_unable_to_run(const char *path, int cause);
 /* Replaces this process. If that fails it says why and exits. */
 _Noreturn void become_real_program(const char *path, char *const *argv);
 

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -36,18 +35,22 @@ typedef struct {
     Mark mark;
 } Relay;
 
+/* The command gets the signal settings that the caller gave to the shim. */
+typedef struct {
+    const char *path;
+    char *const *argv;
+    int output; /* -1 to leave stdout alone */
+    bool both_streams;
+    bool ignores_children;
+    sigset_t mask;
+} Start;
+
 bool streams_share_destination(void)
 {
     struct stat out;
     struct stat err;
     return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
            out.st_ino == err.st_ino;
-}
-
-static _Noreturn void give_up(const char *real_path)
-{
-    fprintf(stderr, "qshield: cannot start %s: %s\n", real_path, strerror(errno));
-    _exit(EXIT_CANNOT_RUN);
 }
 
 static void copy_window_size(int terminal)
@@ -80,30 +83,46 @@ static bool open_terminal_pair(int ends[2])
     return true;
 }
 
+/* Runs in the parent's memory, so it makes system calls only. */
+static _Noreturn void become_command(const Start *start, volatile int *failure)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
+    if (start->ignores_children)
+        signal(SIGCHLD, SIG_IGN);
+    if ((start->output < 0 || dup2(start->output, STDOUT_FILENO) >= 0) &&
+        (!start->both_streams || dup2(start->output, STDERR_FILENO) >= 0) &&
+        sigprocmask(SIG_SETMASK, &start->mask, NULL) == 0)
+        execvp(start->path, start->argv);
+    *failure = errno;
+    _exit(EXIT_CANNOT_RUN);
+}
+
+/* With fork, both processes would copy the pages that they touch. Returns 0 or an errno value. */
+static int start_process(const Start *start, pid_t *child)
+{
+    volatile int failure = 0;
+    pid_t pid = vfork();
+    if (pid == 0)
+        become_command(start, &failure);
+    *child = pid;
+    return pid < 0 ? errno : failure;
+}
+
 static void start_child(Relay *relay, const char *real_path, char *const *argv, int output)
 {
     static const int WATCHED[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
                                   SIGUSR2, SIGALRM, SIGPIPE, SIGWINCH, SIGXFSZ};
     sigset_t watched;
-    sigset_t before;
+    Start start = {real_path, argv, output, .both_streams = output >= 0 && streams_share_destination()};
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT_OF(WATCHED); i++)
         sigaddset(&watched, WATCHED[i]);
-    sigprocmask(SIG_BLOCK, &watched, &before);
-    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    bool both_streams = output >= 0 && streams_share_destination();
+    sigprocmask(SIG_BLOCK, &watched, &start.mask);
+    start.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
     relay->signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    relay->child = relay->signals < 0 ? -1 : fork();
-    if (relay->child < 0)
-        give_up(real_path);
-    if (relay->child > 0)
-        return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
-    if ((output >= 0 && dup2(output, STDOUT_FILENO) < 0) || (both_streams && dup2(output, STDERR_FILENO) < 0))
-        give_up(real_path);
-    signal(SIGCHLD, on_child);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    become_real_program(real_path, argv);
+    int cause = relay->signals < 0 ? errno : start_process(&start, &relay->child);
+    if (cause)
+        exit_unable_to_run(real_path, cause);
 }
 
 /* Signals from the terminal reach the child by themselves, and those that our own writes raise are ours. */
@@ -220,7 +239,7 @@ _Noreturn void relay_submit(const char *real_path, char *const *argv)
     if (fcntl(STDOUT_FILENO, F_GETFD) >= 0) {
         relay.on_terminal = isatty(STDOUT_FILENO) && open_terminal_pair(ends);
         if (!relay.on_terminal && pipe2(ends, O_CLOEXEC) != 0)
-            give_up(real_path);
+            exit_unable_to_run(real_path, errno);
     }
     start_child(&relay, real_path, argv, ends[1]);
     if (ends[0] >= 0) {

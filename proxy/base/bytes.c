@@ -2,28 +2,9 @@
 
 #include "proxy/base/memory.h"
 
-#include <string.h>
-
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-Bytes bytes_of(const char *text)
-{
-    return (Bytes){text, text ? strlen(text) : 0};
-}
-
-Bytes bytes_head(Bytes bytes, size_t size)
-{
-    return (Bytes){bytes.data, size < bytes.size ? size : bytes.size};
-}
-
-Bytes bytes_after(Bytes bytes, size_t offset)
-{
-    if (offset > bytes.size)
-        offset = bytes.size;
-    return offset ? (Bytes){bytes.data + offset, bytes.size - offset} : bytes;
 }
 
 Bytes bytes_trim(Bytes bytes)
@@ -43,22 +24,6 @@ char *bytes_copy(Bytes bytes)
     return text;
 }
 
-bool bytes_equal(Bytes a, Bytes b)
-{
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
-}
-
-bool bytes_is(Bytes bytes, const char *text)
-{
-    return bytes_equal(bytes, bytes_of(text));
-}
-
-bool bytes_starts(Bytes bytes, const char *prefix)
-{
-    Bytes wanted = bytes_of(prefix);
-    return bytes_equal(bytes_head(bytes, wanted.size), wanted);
-}
-
 bool bytes_ends(Bytes bytes, const char *suffix)
 {
     Bytes wanted = bytes_of(suffix);
@@ -74,24 +39,6 @@ size_t bytes_find(Bytes bytes, const char *needle)
 bool bytes_has(Bytes bytes, const char *needle)
 {
     return bytes_find(bytes, needle) < bytes.size;
-}
-
-bool bytes_take_prefix(Bytes *rest, const char *prefix)
-{
-    if (!bytes_starts(*rest, prefix))
-        return false;
-    *rest = bytes_after(*rest, strlen(prefix));
-    return true;
-}
-
-bool bytes_take_field(Bytes *rest, char separator, Bytes *field)
-{
-    if (!rest->size)
-        return false;
-    const char *end = memchr(rest->data, separator, rest->size);
-    *field = bytes_head(*rest, end ? (size_t)(end - rest->data) : rest->size);
-    *rest = bytes_after(*rest, field->size + 1);
-    return true;
 }
 
 bool bytes_take_line(Bytes *rest, Bytes *line)

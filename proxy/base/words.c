@@ -40,7 +40,8 @@ const char *environment_get(const char *const *environment, const char *name)
 {
     size_t length = strlen(name);
     for (; environment && *environment; environment++)
-        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+        if (**environment == *name && strncmp(*environment, name, length) == 0 &&
+            (*environment)[length] == '=')
             return *environment + length + 1;
     return NULL;
 }

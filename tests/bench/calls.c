@@ -12,7 +12,7 @@
 
 #define PLOT "docs/time-per-call.svg"
 
-enum { TURNS = 10000 };
+#define SPELL (10 * SECOND)
 
 static void require_hits(int64_t before, size_t calls)
 {
@@ -34,8 +34,8 @@ void measure_call(const Scheduler *scheduler)
     /* The real command gets few turns, as the server's work after each would disturb the next contender. */
     for (size_t i = 0; i < REAL_TURNS; i++) {
         take_turns((Contender *[]){&empty.dynamically_linked, &empty.statically_linked, &shim}, 3,
-                   TURNS / REAL_TURNS);
-        take_turns((Contender *[]){&direct}, 1, 1);
+                   SPELL / REAL_TURNS);
+        take_turns((Contender *[]){&direct}, 1, 0);
     }
     cpu = cpu_seconds(proxy_pid()) - cpu;
     require_hits(hits, shim.times.count);
@@ -68,13 +68,13 @@ void measure_scale(const Scheduler *scheduler)
     Baselines empty = baselines_open();
     all[SIZES] = &empty.dynamically_linked;
     all[SIZES + 1] = &empty.statically_linked;
-    take_turns(all, COUNT_OF(all), TURNS);
+    take_turns(all, COUNT_OF(all), 2 * SPELL);
 
     report_baselines(&empty);
     PlotPoint points[SIZES];
     for (size_t i = 0; i < SIZES; i++) {
         session = sessions[i];
-        require_hits(hits[i], TURNS);
+        require_hits(hits[i], shims[i].times.count);
         report_times(formatted("%zu jobs stored", JOBS[i]), &shims[i]);
         points[i] = (PlotPoint){JOBS[i], quantile(&shims[i].times, 0.5), quantile(&shims[i].times, 0.99)};
     }
@@ -134,7 +134,7 @@ void measure_submit(const Scheduler *scheduler)
     Contender shim = contender_submitting(scheduler, THROUGH_SHIMS);
     Contender direct = contender_submitting(scheduler, AROUND_SHIMS);
     take_turns((Contender *[]){&empty.dynamically_linked, &empty.statically_linked, &shim, &direct}, 4,
-               scheduler->lab ? 1000 : TURNS / 2);
+               SPELL);
     report_baselines(&empty);
     report_times("through the shim", &shim);
     report_times("the real command", &direct);

@@ -39,13 +39,16 @@ static void refresh(void)
 static void require_current(size_t jobs)
 {
     Buffer ids = {0};
-    for (size_t job = jobs - 99; job <= jobs; job++)
-        buffer_printf(&ids, "%zu%s", job, job < jobs ? "," : "");
-    const char *const *argv = ARGV("qstat", "-j", buffer_text(&ids));
+    Buffer cached = {0};
     size_t commands = real_status_commands();
-    Bytes cached = buffer_bytes(&shimmed(argv)->out);
+    for (size_t job = jobs - 99; job <= jobs; job++) {
+        buffer_printf(&ids, "%zu%s", job, job < jobs ? "," : "");
+        buffer_add(&cached, buffer_bytes(&shimmed(ARGV("qstat", "-j", formatted("%zu", job)))->out));
+    }
     require(real_status_commands() == commands, "the refresh left jobs out");
-    require(bytes_equal(cached, buffer_bytes(&real(argv)->out)), "the refresh missed a change");
+    const Ran *current = real(ARGV("qstat", "-j", buffer_text(&ids)));
+    require(bytes_equal(buffer_bytes(&cached), buffer_bytes(&current->out)), "the refresh missed a change");
+    buffer_release(&cached);
     buffer_release(&ids);
 }
 
@@ -148,7 +151,8 @@ void measure_busy(const Scheduler *scheduler)
         WAIT_UNTIL(is_refreshing(proxy));
         Moment answered = 0;
         while (is_refreshing(proxy)) {
-            take_turns((Contender *[]){&empty.dynamically_linked, &empty.statically_linked, &cached}, 3, 5);
+            take_turns((Contender *[]){&empty.dynamically_linked, &empty.statically_linked, &cached}, 3,
+                       5 * MILLISECOND);
             answered = answered || process_is_alive(starter.pid) ? answered : clock_now();
         }
         Ran ran = process_finish(&starter, PATIENCE);

@@ -142,11 +142,12 @@ double run_once(Contender *contender, size_t job)
     return took;
 }
 
-void take_turns(Contender *const *contenders, size_t count, size_t turns)
+void take_turns(Contender *const *contenders, size_t count, Duration duration)
 {
     static Random random = {1};
     Contender *order[MOST_CONTENDERS];
-    for (size_t turn = 0; turn < turns; turn++) {
+    Moment end = clock_now() + duration;
+    do {
         for (size_t i = 0; i < count; i++) {
             size_t place = random_below(&random, i + 1);
             order[i] = contenders[i];
@@ -155,7 +156,7 @@ void take_turns(Contender *const *contenders, size_t count, size_t turns)
         }
         for (size_t i = 0; i < count; i++)
             samples_add(&order[i]->times, run_once(order[i], 1 + random_below(&random, order[i]->jobs)));
-    }
+    } while (clock_now() < end);
 }
 
 void report_times(const char *label, Contender *contender)

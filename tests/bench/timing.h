@@ -33,8 +33,8 @@ void contender_release(Contender *contender);
 
 /* Returns microseconds. It must succeed. */
 double run_once(Contender *contender, size_t job);
-/* One turn runs each once, in a random order and for a random job. */
-void take_turns(Contender *const *contenders, size_t count, size_t turns);
+/* One turn runs each once, in a random order and for a random job. There is at least one. */
+void take_turns(Contender *const *contenders, size_t count, Duration duration);
 void report_times(const char *label, Contender *contender);
 
 /* Empty C programs, which go into the turns beside what is measured. */
