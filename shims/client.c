@@ -110,19 +110,21 @@ static Contact connect_to_proxy(Link *link, Starting starting)
 
 static Contact send_request(Link *link, const HttpRequest *request)
 {
-    Buffer message = {0};
-    buffer_printf(&message, "%s %s HTTP/1.0\r\nContent-Length: %zu\r\n\r\n", request->method, request->target,
+    Buffer head = {0};
+    buffer_printf(&head, "%s %s HTTP/1.0\r\nContent-Length: %zu\r\n\r\n", request->method, request->target,
                   request->body.size);
-    buffer_add(&message, request->body);
     Contact contact = CONTACT_MADE;
-    for (Bytes rest = buffer_bytes(&message); rest.size && contact == CONTACT_MADE;) {
-        ssize_t sent = send(link->fd, rest.data, rest.size, MSG_NOSIGNAL);
+    for (size_t done = 0; done < head.size + request->body.size && contact == CONTACT_MADE;) {
+        Bytes first = bytes_after(buffer_bytes(&head), done);
+        Bytes second = bytes_after(request->body, done - (head.size - first.size));
+        struct iovec parts[] = {{(void *)first.data, first.size}, {(void *)second.data, second.size}};
+        ssize_t sent = sendmsg(link->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
         if (sent >= 0)
-            rest = bytes_after(rest, (size_t)sent);
+            done += (size_t)sent;
         else
             contact = errno == EAGAIN || errno == EINTR ? await(link, POLLOUT) : CONTACT_LOST;
     }
-    buffer_release(&message);
+    buffer_release(&head);
     return contact;
 }
 

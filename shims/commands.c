@@ -1,7 +1,9 @@
 #include "shims/commands.h"
 
+#include "proxy/base/memory.h"
 #include "proxy/base/words.h"
 
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -50,13 +52,19 @@ bool may_be_status_call(const ShimmedCommand *command, const char *const *args)
     return false;
 }
 
+/* Every call runs this, so it passes over the environment once, and over most entries by their initial. */
 uint64_t cluster_of(const char *const *environment)
 {
+    bool is_initial[UCHAR_MAX + 1] = {0};
+    for (const char *const *name = CLUSTER_VARIABLES; *name; name++)
+        is_initial[(unsigned char)**name] = true;
+    const char *values[COUNT_OF(CLUSTER_VARIABLES)] = {0};
+    for (; environment && *environment; environment++)
+        for (size_t i = 0; is_initial[(unsigned char)**environment] && CLUSTER_VARIABLES[i]; i++)
+            values[i] = values[i] ? values[i] : entry_value(*environment, CLUSTER_VARIABLES[i]);
     uint64_t cluster = 0;
-    for (const char *const *name = CLUSTER_VARIABLES; *name; name++) {
-        const char *value = environment_get(environment, *name);
-        if (value)
-            cluster = bytes_hash(bytes_of(value), bytes_hash(bytes_of(*name), cluster));
-    }
+    for (size_t i = 0; CLUSTER_VARIABLES[i]; i++)
+        if (values[i])
+            cluster = bytes_hash(bytes_of(values[i]), bytes_hash(bytes_of(CLUSTER_VARIABLES[i]), cluster));
     return cluster;
 }

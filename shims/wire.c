@@ -1,5 +1,6 @@
 #include "shims/wire.h"
 
+#include "proxy/base/limits.h"
 #include "proxy/base/memory.h"
 #include "proxy/base/version.h"
 
@@ -18,6 +19,9 @@ enum {
     FIELDS
 };
 
+enum { ACTION, STATUS, OVERDUE, OUT_SIZE, ERR_SIZE, NUMBERS };
+enum { LONGEST_REPLY_LINE = 64 };
+
 bool bypass_wanted(void)
 {
     const char *value = getenv("QSHIELD_BYPASS");
@@ -31,11 +35,14 @@ static void add_field(Buffer *body, const char *text)
 
 static void add_number(Buffer *body, uint64_t number)
 {
-    buffer_printf(body, "%llu%c", (unsigned long long)number, '\0');
+    buffer_add_number(body, number);
+    buffer_add_char(body, '\0');
 }
 
 void wire_encode_request(const WireRequest *request, Buffer *body)
 {
+    /* Pages cost only once they are touched, and growing would touch more. */
+    buffer_reserve(body, 32 * KIB);
     add_field(body, request->version);
     add_number(body, request->flags);
     add_number(body, (uint64_t)request->parent);
@@ -102,15 +109,19 @@ bool wire_is_from_newer_shim(Bytes body)
 
 void wire_encode_reply(const Reply *reply, Buffer *body)
 {
-    buffer_printf(body, "%d %d %u %zu %zu\n", (int)reply->action, reply->status, reply->overdue_age,
-                  reply->out.size, reply->err.size);
+    const uint64_t numbers[NUMBERS] = {reply->action, (uint64_t)reply->status, reply->overdue_age,
+                                       reply->out.size, reply->err.size};
+    buffer_reserve(body, LONGEST_REPLY_LINE + reply->out.size + reply->err.size);
+    for (size_t i = 0; i < NUMBERS; i++) {
+        buffer_add_number(body, numbers[i]);
+        buffer_add_char(body, i + 1 < NUMBERS ? ' ' : '\n');
+    }
     buffer_add(body, reply->out);
     buffer_add(body, reply->err);
 }
 
 bool wire_decode_reply(Bytes body, Reply *reply)
 {
-    enum { ACTION, STATUS, OVERDUE, OUT_SIZE, ERR_SIZE, NUMBERS };
     uint64_t numbers[NUMBERS] = {0};
     for (size_t i = 0; i < NUMBERS; i++)
         if (!bytes_take_number(&body, &numbers[i]) || !bytes_take_prefix(&body, i + 1 < NUMBERS ? " " : "\n"))

@@ -5,27 +5,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-char *buffer_reserve(Buffer *buffer, size_t size)
+void buffer_grow(Buffer *buffer, size_t size)
 {
     buffer->data = make_room(buffer->data, buffer->size + size, &buffer->capacity, 1);
-    return buffer->data + buffer->size;
-}
-
-void buffer_resize(Buffer *buffer, size_t size)
-{
-    buffer->size = size;
-    if (buffer->data)
-        buffer->data[size] = '\0';
-}
-
-void buffer_add(Buffer *buffer, Bytes bytes)
-{
-    char *room = buffer_reserve(buffer, bytes.size);
-    if (bytes.size)
-        memcpy(room, bytes.data, bytes.size);
-    buffer_resize(buffer, buffer->size + bytes.size);
 }
 
 void buffer_set(Buffer *buffer, Bytes bytes)
@@ -34,14 +17,14 @@ void buffer_set(Buffer *buffer, Bytes bytes)
     buffer_add(buffer, bytes);
 }
 
-void buffer_add_text(Buffer *buffer, const char *text)
+void buffer_add_number(Buffer *buffer, uint64_t number)
 {
-    buffer_add(buffer, bytes_of(text));
-}
-
-void buffer_add_char(Buffer *buffer, char c)
-{
-    buffer_add(buffer, (Bytes){&c, 1});
+    char digits[sizeof "18446744073709551615"];
+    size_t first = sizeof digits;
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while (number /= 10);
+    buffer_add(buffer, (Bytes){digits + first, sizeof digits - first});
 }
 
 void buffer_printf(Buffer *buffer, const char *format, ...)
@@ -59,11 +42,6 @@ void buffer_printf(Buffer *buffer, const char *format, ...)
         }
         room = needed;
     }
-}
-
-Bytes buffer_bytes(const Buffer *buffer)
-{
-    return (Bytes){buffer->data, buffer->size};
 }
 
 const char *buffer_text(const Buffer *buffer)

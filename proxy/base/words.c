@@ -36,14 +36,19 @@ void words_release(Words *words)
     *words = (Words){0};
 }
 
+const char *entry_value(const char *entry, const char *name)
+{
+    while (*name && *name == *entry)
+        name++, entry++;
+    return !*name && *entry == '=' ? entry + 1 : NULL;
+}
+
 const char *environment_get(const char *const *environment, const char *name)
 {
-    size_t length = strlen(name);
-    for (; environment && *environment; environment++)
-        if (**environment == *name && strncmp(*environment, name, length) == 0 &&
-            (*environment)[length] == '=')
-            return *environment + length + 1;
-    return NULL;
+    const char *value = NULL;
+    for (; !value && environment && *environment; environment++)
+        value = entry_value(*environment, name);
+    return value;
 }
 
 bool list_has(const char *const *list, const char *word)

@@ -17,6 +17,8 @@ void words_adopt(Words *words, char *word);
 void words_add_all(Words *words, const Words *more);
 void words_release(Words *words);
 
+/* The value in a NAME=VALUE entry, or NULL if it has another name. */
+const char *entry_value(const char *entry, const char *name);
 /* The value of `name` in a NULL-terminated list of NAME=VALUE entries, or NULL. */
 const char *environment_get(const char *const *environment, const char *name);
 /* Whether a NULL-terminated list, which may itself be NULL, holds `word`. */
