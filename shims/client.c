@@ -11,8 +11,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A stopped proxy shows in /proc. One that hangs in another way has to miss a ping. */
-#define LOOK_EVERY SECOND
+/*
+ * A stopped proxy shows in /proc. One that hangs in another way has to miss a ping. The looks grow rarer, as
+ * thousands of callers that each woke every second would take the processors from the proxy.
+ */
+#define FIRST_LOOK SECOND
+#define RAREST_LOOK (16 * SECOND)
 #define PING_EVERY (30 * SECOND)
 #define PING_PATIENCE (30 * SECOND)
 #define LONGEST_PAUSE (250 * MILLISECOND)
@@ -22,7 +26,13 @@ typedef struct {
     int fd;
     Moment give_up_at; /* 0 to wait while the proxy answers pings */
     Moment ping_at;
+    Duration look_after;
 } Link;
+
+static Link link_to(const Runtime *runtime, Moment give_up_at)
+{
+    return (Link){.runtime = runtime, .fd = -1, .give_up_at = give_up_at, .look_after = FIRST_LOOK};
+}
 
 static Contact exchange(Link *link, Starting starting, const HttpRequest *request, HttpResponse *response);
 
@@ -36,6 +46,7 @@ static bool is_stopped(const Runtime *runtime)
 static bool is_stuck(Link *link)
 {
     Moment now = clock_now();
+    link->look_after = earlier_of(2 * link->look_after, RAREST_LOOK);
     if (is_stopped(link->runtime))
         return true;
     if (link->give_up_at)
@@ -44,7 +55,7 @@ static bool is_stuck(Link *link)
         link->ping_at = now + PING_EVERY;
     if (now < link->ping_at)
         return false;
-    Link ping = {link->runtime, -1, now + PING_PATIENCE, 0};
+    Link ping = link_to(link->runtime, now + PING_PATIENCE);
     HttpResponse response;
     Contact contact = exchange(&ping, IF_RUNNING, &(HttpRequest){"GET", WIRE_PING_ROUTE, {0}}, &response);
     buffer_release(&response.raw);
@@ -54,19 +65,22 @@ static bool is_stuck(Link *link)
 
 static Contact await(Link *link, short events)
 {
-    while (poll(&(struct pollfd){.fd = link->fd, .events = events}, 1, LOOK_EVERY / MILLISECOND) <= 0)
+    while (poll(&(struct pollfd){.fd = link->fd, .events = events}, 1,
+                (int)(link->look_after / MILLISECOND)) <= 0)
         if (is_stuck(link))
             return CONTACT_STUCK;
     return CONTACT_MADE;
 }
 
-/* Returns 0 or an errno value. */
-static int connect_once(Link *link)
+/* Returns 0 or an errno value. While the backlog is full it sleeps in the kernel, for `patience` at most. */
+static int connect_once(Link *link, Duration patience)
 {
     struct sockaddr_un address = runtime_socket_address(link->runtime);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return errno;
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = patience / SECOND},
+               sizeof(struct timeval));
     struct ucred peer;
     socklen_t size = sizeof peer;
     int cause = connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
@@ -82,13 +96,14 @@ static int connect_once(Link *link)
 /* EAGAIN is a full backlog: the proxy is busy, not dead. A taken claim is a proxy that comes or goes. */
 static Contact connect_to_proxy(Link *link, Starting starting)
 {
-    Link waiting = {link->runtime, -1, 0, 0};
+    Link waiting = link_to(link->runtime, 0);
     bool started = false;
     for (Duration pause = MILLISECOND;; pause = earlier_of(2 * pause, LONGEST_PAUSE)) {
-        int cause = connect_once(link);
+        int cause = connect_once(link, waiting.look_after);
         if (!cause)
             return CONTACT_MADE;
-        if (cause != EAGAIN) {
+        bool is_busy = cause == EAGAIN || cause == EINTR;
+        if (!is_busy) {
             if ((cause != ENOENT && cause != ECONNREFUSED) || starting == IF_RUNNING)
                 return CONTACT_NO_PROXY;
             if (started)
@@ -99,12 +114,12 @@ static Contact connect_to_proxy(Link *link, Starting starting)
             started = claim == CLAIM_WON;
             if (started)
                 continue;
+            clock_sleep(pause);
         }
         if (!waiting.give_up_at)
             waiting.give_up_at = clock_now() + PING_PATIENCE;
-        if (pause == LONGEST_PAUSE && is_stuck(&waiting))
+        if ((is_busy || pause == LONGEST_PAUSE) && is_stuck(&waiting))
             return CONTACT_STUCK;
-        clock_sleep(pause);
     }
 }
 
@@ -118,7 +133,8 @@ static Contact send_request(Link *link, const HttpRequest *request)
         Bytes first = bytes_after(buffer_bytes(&head), done);
         Bytes second = bytes_after(request->body, done - (head.size - first.size));
         struct iovec parts[] = {{(void *)first.data, first.size}, {(void *)second.data, second.size}};
-        ssize_t sent = sendmsg(link->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, MSG_NOSIGNAL);
+        ssize_t sent = sendmsg(link->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
+                               MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent >= 0)
             done += (size_t)sent;
         else
@@ -152,7 +168,7 @@ static Contact receive_response(Link *link, HttpResponse *response)
         if (contact != CONTACT_MADE)
             return contact;
         size_t room = response->raw.size + 8192;
-        ssize_t got = recv(link->fd, buffer_reserve(&response->raw, room), room, 0);
+        ssize_t got = recv(link->fd, buffer_reserve(&response->raw, room), room, MSG_DONTWAIT);
         if (got < 0 && (errno == EAGAIN || errno == EINTR))
             continue;
         buffer_resize(&response->raw, response->raw.size + (got > 0 ? (size_t)got : 0));
@@ -180,5 +196,6 @@ static Contact exchange(Link *link, Starting starting, const HttpRequest *reques
 Contact client_exchange(const Runtime *runtime, Starting starting, const HttpRequest *request,
                         HttpResponse *response)
 {
-    return exchange(&(Link){runtime, -1, 0, 0}, starting, request, response);
+    Link link = link_to(runtime, 0);
+    return exchange(&link, starting, request, response);
 }

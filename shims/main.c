@@ -4,6 +4,7 @@
 #include "proxy/base/limits.h"
 #include "proxy/base/memory.h"
 #include "proxy/base/version.h"
+#include "proxy/settings/settings.h"
 #include "shims/client.h"
 #include "shims/commands.h"
 #include "shims/lookup.h"
@@ -17,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SITE_FILE "/etc/qshield/site.conf"
+#define LONGEST_RETRY_PAUSE (8 * SECOND)
 
 /* When a proxy dies, its callers would all run the real command; a new proxy answers them with one. */
 enum { MOST_LOST_PROXIES = 4 };
@@ -146,7 +147,7 @@ static _Noreturn void ask_proxy(const Shim *shim)
             break;
         lost += contact == CONTACT_LOST;
         clock_sleep(pause);
-        pause = earlier_of(2 * pause, SECOND);
+        pause = earlier_of(2 * pause, LONGEST_RETRY_PAUSE);
     }
     buffer_release(&body);
     run_without_proxy(shim);

@@ -19,7 +19,8 @@ bool find_qshield(char path[PATH_MAX])
     return path_from_executable(is_shim ? "../../bin/qshield" : "qshield", path) && access(path, X_OK) == 0;
 }
 
-void reset_signals(void)
+/* Whatever the caller ignored or blocked. */
+static void reset_signals(void)
 {
     sigset_t none;
     sigemptyset(&none);

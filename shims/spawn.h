@@ -12,7 +12,4 @@ bool find_qshield(char path[PATH_MAX]);
  */
 Claim spawn_proxy(const Runtime *runtime);
 
-/* Gives a new process default signal handling, whatever its parent ignored or blocked. */
-void reset_signals(void);
-
 #endif

@@ -53,22 +53,6 @@ uint64_t *numbers_put(NumberTable *table, uint64_t key)
     return &entry->value;
 }
 
-/* The entries that follow are put in again, so that no search stops at the gap. */
-void numbers_remove(NumberTable *table, uint64_t key)
-{
-    if (!numbers_find(table, key))
-        return;
-    NumberEntry *gap = entry_of(table, key ? key : 1);
-    *gap = (NumberEntry){0};
-    table->count--;
-    size_t place = next_of(table, (size_t)(gap - table->entries));
-    for (; table->entries[place].key; place = next_of(table, place)) {
-        NumberEntry moved = table->entries[place];
-        table->entries[place] = (NumberEntry){0};
-        *entry_of(table, moved.key) = moved;
-    }
-}
-
 void numbers_release(NumberTable *table)
 {
     free(table->entries);

@@ -17,11 +17,10 @@ typedef struct {
     size_t capacity;
 } NumberTable;
 
-/* Pointers to values are valid until the table is next added to or removed from. NULL if it is not there. */
+/* Pointers to values are valid until the table is next added to. NULL if it is not there. */
 uint64_t *numbers_find(const NumberTable *table, uint64_t key);
 /* A new key has the value 0. */
 uint64_t *numbers_put(NumberTable *table, uint64_t key) __attribute__((returns_nonnull));
-void numbers_remove(NumberTable *table, uint64_t key);
 /* Growing holds the old and the new entries at once, which a large table avoids by this. */
 void numbers_reserve(NumberTable *table, size_t count);
 void numbers_release(NumberTable *table);

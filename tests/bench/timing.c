@@ -8,9 +8,11 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -74,12 +76,13 @@ void contender_release(Contender *contender)
 }
 
 /* posix_spawn would add a system call for every signal to both sides of each ratio. */
-static pid_t start(const Contender *contender, const char *const *argv, int out)
+pid_t start_program(const char *path, const char *const *argv, const Words *environment, int out)
 {
     pid_t pid = vfork();
     if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(out, STDOUT_FILENO);
-        execve(contender->program, (char *const *)argv, contender->environment.items);
+        execve(path, (char *const *)argv, environment->items);
         _exit(127);
     }
     return pid;
@@ -126,7 +129,7 @@ double run_once(Contender *contender, size_t job)
     struct rusage usage = {0};
 
     double began = microseconds_now();
-    pid_t pid = start(contender, argv, ends[1]);
+    pid_t pid = start_program(contender->program, argv, &contender->environment, ends[1]);
     close(ends[1]);
     contender->printed = drain(ends[0], head, sizeof head);
     if (pid > 0)

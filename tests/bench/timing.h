@@ -31,6 +31,8 @@ Contender contender_polling(const Scheduler *scheduler, Route route, size_t jobs
 Contender contender_submitting(const Scheduler *scheduler, Route route);
 void contender_release(Contender *contender);
 
+/* It is killed when this program ends. -1 on failure. */
+pid_t start_program(const char *path, const char *const *argv, const Words *environment, int out);
 /* Returns microseconds. It must succeed. */
 double run_once(Contender *contender, size_t job);
 /* One turn runs each once, in a random order and for a random job. There is at least one. */
