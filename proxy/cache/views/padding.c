@@ -7,17 +7,39 @@ typedef struct {
     uint64_t filled[PADDING_WORDS];
 } Columns;
 
+/* Sets the columns from `first` up to `end`. */
+static void set_columns(uint64_t bits[PADDING_WORDS], size_t first, size_t end)
+{
+    for (; first < end && first < COLUMNS; first += 64 - first % 64)
+        bits[first / 64] |= (end - first < 64 ? (UINT64_C(1) << (end - first)) - 1 : UINT64_MAX)
+                            << first % 64;
+}
+
 /* A blank before a word only separates it, and a line without blanks, such as a rule, has no columns. */
+static void add_line(Columns *columns, Bytes line)
+{
+    const char *blank = memchr(line.data, ' ', line.size);
+    size_t done = 0;
+    if (!blank)
+        return;
+    while (blank && done < COLUMNS) {
+        size_t first = (size_t)(blank - line.data);
+        size_t end = first + 1;
+        while (end < line.size && line.data[end] == ' ')
+            end++;
+        size_t spare_end = end < line.size && line.data[end] == '\n' ? end : end - 1;
+        set_columns(columns->filled, done, first);
+        set_columns(columns->blank, first, spare_end);
+        done = spare_end;
+        blank = memchr(line.data + end, ' ', line.size - end);
+    }
+    set_columns(columns->filled, done, line.size - 1);
+}
+
 static void add_lines(Columns *columns, Bytes text)
 {
-    for (Bytes line; bytes_take_line(&text, &line);) {
-        if (!bytes_has(line, " "))
-            continue;
-        for (size_t i = 0; i + 1 < line.size && i < COLUMNS; i++) {
-            bool is_spare = line.data[i] == ' ' && (line.data[i + 1] == ' ' || line.data[i + 1] == '\n');
-            (is_spare ? columns->blank : columns->filled)[i / 64] |= UINT64_C(1) << i % 64;
-        }
-    }
+    for (Bytes line; bytes_take_line(&text, &line);)
+        add_line(columns, line);
 }
 
 Padding padding_of(const Selection *selection)
