@@ -112,8 +112,10 @@ static void compare(const Client *client)
     unsigned jobs = (unsigned)number_from_environment("TEST_JOBS", FULL_JOBS);
     unsigned seconds = (unsigned)number_from_environment("TEST_JOB_SECONDS", FULL_SECONDS);
     bool full_size = jobs >= FULL_JOBS && seconds >= FULL_SECONDS;
-    if (!full_size)
+    if (!full_size) {
         session_set("QSHIELD_INTERVAL=3s");
+        session_set("CI=true"); /* Snakemake then pauses 1 s between polls, not 10 */
+    }
     Cost without = run_workflow(client, AROUND_SHIMS, jobs, seconds);
     Cost with = run_workflow(client, THROUGH_SHIMS, jobs, seconds);
     fprintf(stderr,
