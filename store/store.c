@@ -162,6 +162,8 @@ static Store *prepare_once(const char *path, const char *boot_id)
 
 Store *store_prepare(const char *path, const char *boot_id)
 {
+    /* The statistics put one lock round every allocation, which a refresh would contend for with callers. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     Store *store = prepare_once(path, boot_id);
     if (store->opening == STORE_DAMAGED) {
         log_line("setting the store %s aside: %s", path, store->problem);
