@@ -19,14 +19,6 @@ void *allocate(size_t size)
     return memory;
 }
 
-void *reallocate(void *memory, size_t size)
-{
-    void *moved = realloc(memory, size ? size : 1);
-    if (!moved)
-        out_of_memory();
-    return moved;
-}
-
 char *duplicate(const char *text)
 {
     size_t size = strlen(text) + 1;
@@ -50,5 +42,8 @@ void *make_room(void *items, size_t count, size_t *capacity, size_t item_size)
     if (items && count < *capacity)
         return items;
     *capacity = count + count / 2 + 8;
-    return reallocate(items, *capacity * item_size);
+    void *moved = realloc(items, *capacity * item_size);
+    if (!moved)
+        out_of_memory();
+    return moved;
 }

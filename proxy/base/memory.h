@@ -8,7 +8,6 @@
 
 /* Zero-filled. */
 void *allocate(size_t size) __attribute__((returns_nonnull));
-void *reallocate(void *memory, size_t size) __attribute__((returns_nonnull));
 char *duplicate(const char *text) __attribute__((returns_nonnull));
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 

@@ -2,11 +2,6 @@
 
 #include "proxy/base/limits.h"
 
-Reader reader_over(Bytes output, Bytes errors, int status)
-{
-    return (Reader){.unread = output, .drained = true, .ending = {errors, status}};
-}
-
 static bool refill(Reader *reader)
 {
     if (reader->drained)
@@ -69,7 +64,7 @@ Ending reader_finish(Reader *reader)
         continue;
     reader->unread = (Bytes){0};
     reader->repeat = false;
-    Ending ending = reader->end ? reader->end(reader->source) : reader->ending;
+    Ending ending = reader->end(reader->source);
     if (reader->overlong)
         ending.status = -1;
     return ending;

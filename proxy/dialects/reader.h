@@ -23,12 +23,7 @@ typedef struct {
     bool repeat;
     bool drained;
     bool overlong;
-    /* For reader_over(). */
-    Ending ending;
 } Reader;
-
-/* Reads output that is already in memory. */
-Reader reader_over(Bytes output, Bytes errors, int status);
 
 /*
  * The next line of stdout, with its newline if it has one, valid until the next call. A line past

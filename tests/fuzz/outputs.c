@@ -54,6 +54,17 @@ static void check_job(JobSink *sink, const JobInfo *job)
         touch(texts[i]);
 }
 
+static Ending ending_of(void *source)
+{
+    const Output *output = source;
+    return (Ending){output->err, output->status};
+}
+
+static Reader reader_over(Output *output)
+{
+    return (Reader){.end = ending_of, .source = output, .unread = output->out, .drained = true};
+}
+
 static void check_roster(const Sample *sample)
 {
     const Dialect *dialect = sample->classified.dialect;
@@ -62,10 +73,10 @@ static void check_roster(const Sample *sample)
     invocation.arg_count = 0;
     Output output = sample->output;
     JobSink sink = {check_job};
-    Reader reader = reader_over(output.out, output.err, output.status);
+    Reader reader = reader_over(&output);
     check_verdict(dialect->read_roster(&invocation, sample->variant, &reader, &sink), output);
     reader_release(&reader);
-    reader = reader_over(output.out, output.err, output.status);
+    reader = reader_over(&output);
     if (dialect->read_outcomes)
         check_verdict(dialect->read_outcomes(&invocation, &reader, &sink), output);
     reader_release(&reader);

@@ -3,6 +3,7 @@
 #define QSHIELD_TESTS_REST_H
 
 #include "tests/rest/openapi.h"
+#include "tests/support/expect.h"
 #include "tests/system/standin_session.h"
 
 #include <criterion/criterion.h>
@@ -38,12 +39,6 @@ const char *ids_in(const json_t *page);
     do {                                                                                                     \
         const char *found = (actual);                                                                        \
         cr_expect(strcmp(found, expected) == 0, "%s is not %s, but: %s", #actual, expected, found);          \
-    } while (0)
-
-#define expect_text(text, part)                                                                              \
-    do {                                                                                                     \
-        const char *searched = (text);                                                                       \
-        cr_expect(strstr(searched, part), "no \"%s\" in: %s", part, searched);                               \
     } while (0)
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define expect_output(expected, actual, label)                                                               \
     do {                                                                                                     \
@@ -16,5 +17,11 @@
 
 #define expect_bytes(actual, text)                                                                           \
     expect_output(((Output){.out = bytes_of(text)}), ((Output){.out = (actual)}), #actual)
+
+#define expect_text(text, part)                                                                              \
+    do {                                                                                                     \
+        const char *searched = (text);                                                                       \
+        cr_expect(strstr(searched, part), "no \"%s\" in: %s", part, searched);                               \
+    } while (0)
 
 #endif

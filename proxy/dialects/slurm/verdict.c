@@ -31,7 +31,8 @@ static const char *const OUTAGES[] = {
     NULL,
 };
 
-Verdict slurm_verdict(Ending ending)
+/* Status 0 is data even with a warning, such as one about slurm.conf, unless that tells of an outage. */
+static Verdict verdict_of(Ending ending)
 {
     if (ending.status < 0 || has_any(ending.errors, OUTAGES))
         return VERDICT_FAILED;
@@ -45,7 +46,7 @@ bool slurm_failed_with(Ending ending, const char *message)
 
 Verdict slurm_finish(Reader *reader, bool understood)
 {
-    Verdict verdict = slurm_verdict(reader_finish(reader));
+    Verdict verdict = verdict_of(reader_finish(reader));
     return verdict == VERDICT_DATA && !understood ? VERDICT_DOUBTFUL : verdict;
 }
 
@@ -82,6 +83,6 @@ Verdict slurm_judge_unread(Reader *reader)
     bool failed = false;
     for (; structured && more && !failed; more = reader_line(reader, &line))
         failed = reports_failure(line, is_yaml);
-    Verdict verdict = slurm_verdict(reader_finish(reader));
+    Verdict verdict = verdict_of(reader_finish(reader));
     return failed ? VERDICT_FAILED : verdict;
 }

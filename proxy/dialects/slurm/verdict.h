@@ -9,8 +9,6 @@
 /* From sacct, with status 1, at a site without slurmdbd. */
 #define SLURM_NO_ACCOUNTING "Slurm accounting storage is disabled\n"
 
-/* Status 0 is data even with a warning, such as one about slurm.conf, unless that tells of an outage. */
-Verdict slurm_verdict(Ending ending);
 /* Whether the command failed with `message` as its last words. */
 bool slurm_failed_with(Ending ending, const char *message);
 /* Finishes the reader. Data that was not `understood` is doubtful. */

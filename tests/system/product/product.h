@@ -19,10 +19,4 @@ void warm_up(Pattern poll);
 /* Both streams, as text. */
 const char *all_output(const char *const *argv);
 
-#define expect_text(text, part)                                                                              \
-    do {                                                                                                     \
-        const char *searched = (text);                                                                       \
-        cr_expect(strstr(searched, part), "no \"%s\" in: %s", part, searched);                               \
-    } while (0)
-
 #endif
