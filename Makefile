@@ -4,7 +4,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-VERSION := $(shell sed -n 's/.*QSHIELD_VERSION "\(.*\)"/\1/p' proxy/base/version.h)
+VERSION := $(shell sed -n 's/.*QSHIELD_VERSION "\(.*\)"/\1/p' common/version.h)
 LIBRARIES := sqlite3 libmicrohttpd jansson inih
 LIBRARY_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread -lm
@@ -17,7 +17,7 @@ COMPILE = $(CC) $(BASE_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 SHIM_LDFLAGS ?= $(shell echo 'int main(void){return 0;}' | \
     $(CC) $(CFLAGS) $(LDFLAGS) -static -x c -o /dev/null - 2>/dev/null && echo -static)
 
-SOURCES := $(sort $(shell find proxy shims store -name '*.c'))
+SOURCES := $(sort $(shell find common proxy shims store -name '*.c'))
 MAIN_SOURCES := proxy/main.c shims/main.c
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(MAIN_SOURCES),$(SOURCES)))
 COMMAND_LISTS := $(sort $(wildcard proxy/dialects/*/commands.def))

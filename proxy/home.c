@@ -1,7 +1,7 @@
 #include "proxy/home.h"
 
-#include "proxy/base/list.h"
-#include "proxy/base/memory.h"
+#include "common/list.h"
+#include "common/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

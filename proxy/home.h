@@ -2,9 +2,9 @@
 #ifndef QSHIELD_HOME_H
 #define QSHIELD_HOME_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/loop.h"
-#include "shims/runtime.h"
+#include "common/buffer.h"
+#include "common/loop.h"
+#include "common/runtime.h"
 
 /* Opens the directory, with the checks that are too slow for every shim. If it is unfit, adds the cause. */
 bool home_open(Runtime *runtime, Buffer *cause);

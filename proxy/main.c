@@ -1,6 +1,6 @@
 /* The qshield command. */
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
+#include "common/memory.h"
+#include "common/version.h"
 #include "proxy/cli/arguments.h"
 #include "proxy/cli/config.h"
 #include "proxy/cli/control.h"

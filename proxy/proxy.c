@@ -1,10 +1,10 @@
 #include "proxy/proxy.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/list.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
+#include "common/limits.h"
+#include "common/list.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/version.h"
 #include "proxy/home.h"
 #include "proxy/http/server.h"
 

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_PROXY_H
 #define QSHIELD_PROXY_H
 
-#include "shims/runtime.h"
+#include "common/runtime.h"
 
 typedef enum {
     PROXY_SPAWNED,    /* by a shim; it leaves when idle */

@@ -1,8 +1,8 @@
 #include "shims/client.h"
 
-#include "proxy/base/clock.h"
+#include "common/clock.h"
+#include "common/wire.h"
 #include "shims/spawn.h"
-#include "shims/wire.h"
 
 #include <errno.h>
 #include <poll.h>

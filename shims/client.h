@@ -2,8 +2,8 @@
 #ifndef QSHIELD_SHIMS_CLIENT_H
 #define QSHIELD_SHIMS_CLIENT_H
 
-#include "proxy/base/buffer.h"
-#include "shims/runtime.h"
+#include "common/buffer.h"
+#include "common/runtime.h"
 
 typedef enum {
     CONTACT_MADE,

@@ -1,7 +1,7 @@
 #include "shims/commands.h"
 
-#include "proxy/base/memory.h"
-#include "proxy/base/words.h"
+#include "common/memory.h"
+#include "common/words.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "shims/lookup.h"
 
-#include "proxy/base/bytes.h"
+#include "common/bytes.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,16 +1,16 @@
 /* The shim. It links libc alone and holds no cache policy: it asks the proxy, and does as it is told. */
-#include "proxy/base/clock.h"
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
-#include "proxy/settings/settings.h"
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
+#include "common/site_file.h"
+#include "common/version.h"
+#include "common/wire.h"
 #include "shims/client.h"
 #include "shims/commands.h"
 #include "shims/lookup.h"
 #include "shims/relay.h"
 #include "shims/spawn.h"
-#include "shims/wire.h"
 
 #include <fcntl.h>
 #include <stdio.h>

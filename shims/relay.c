@@ -1,9 +1,9 @@
 #include "shims/relay.h"
 
-#include "proxy/base/memory.h"
+#include "common/marks.h"
+#include "common/memory.h"
 #include "shims/commands.h"
 #include "shims/lookup.h"
-#include "shims/marks.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #ifndef QSHIELD_SHIMS_SPAWN_H
 #define QSHIELD_SHIMS_SPAWN_H
 
-#include "shims/runtime.h"
+#include "common/runtime.h"
 
 /* The qshield command of the tree that this executable belongs to. */
 bool find_qshield(char path[PATH_MAX]);

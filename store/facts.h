@@ -5,7 +5,7 @@
 #ifndef QSHIELD_STORE_FACTS_H
 #define QSHIELD_STORE_FACTS_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 #include "store/store.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "store/jobs.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "store/jobs_row.h"
 
 KeyRange keys_meant_by(JobKey key)
@@ -42,7 +42,7 @@ void job_point_texts(JobInfo *job, const char *data)
     }
 }
 
-Moment store_roster_stamp(Store *store, SourceId source)
+Moment store_job_list_stamp(Store *store, SourceId source)
 {
     return sql_number(store, SQL(store, "SELECT stamp FROM source WHERE id = ?1", INTEGER(source)));
 }

@@ -5,7 +5,7 @@
 #ifndef QSHIELD_STORE_JOBS_H
 #define QSHIELD_STORE_JOBS_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 #include "store/store.h"
 
 typedef uint64_t SourceId;
@@ -22,7 +22,7 @@ typedef struct {
 KeyRange keys_meant_by(JobKey key);
 
 /* When the query began that the source's jobs are from; 0 if there was none since the boot. */
-Moment store_roster_stamp(Store *store, SourceId source);
+Moment store_job_list_stamp(Store *store, SourceId source);
 /* Whether some job's outcome is sought that accounting has not been asked for since that moment. */
 bool store_seeks_outcomes(Store *store, SourceId source, Moment since);
 

@@ -1,6 +1,6 @@
 #include "store/jobs_intake.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "store/jobs_row.h"
 
 #include <errno.h>
@@ -50,7 +50,7 @@ Intake *intake_open(const char *directory)
 
 void intake_recall(Intake *intake, Store *store, SourceId source)
 {
-    intake->recalled_stamp = store_roster_stamp(store, source);
+    intake->recalled_stamp = store_job_list_stamp(store, source);
     sqlite3_stmt *row =
         SQL(store, "SELECT key, listed FROM job WHERE source = ?1 AND listed ORDER BY key", INTEGER(source));
     while (sql_row(store, row)) {

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_STORE_JOBS_ROW_H
 #define QSHIELD_STORE_JOBS_ROW_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 #include "store/sql.h"
 
 #define JOB_COLUMNS                                                                                          \

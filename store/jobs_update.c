@@ -1,6 +1,6 @@
 #include "store/jobs_update.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "store/events.h"
 #include "store/jobs_row.h"
 
@@ -229,9 +229,9 @@ static void drop_unused_source(Store *store, int64_t before)
     SQL_RUN(store, "DELETE FROM tally WHERE source = ?1", source);
 }
 
-void store_publish_roster(Store *store, const JobsUpdate *update, Intake *intake)
+void store_publish_job_list(Store *store, const JobsUpdate *update, Intake *intake)
 {
-    if (store_roster_stamp(store, update->source) != intake_recalled_stamp(intake))
+    if (store_job_list_stamp(store, update->source) != intake_recalled_stamp(intake))
         store_fail(store, STORE_FAILED, "the store was replaced during the query");
     Writer writer = writer_begin(store, update, intake);
     /* First, so that even with keep_ended at 0 an end is shown for a round. */

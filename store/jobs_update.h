@@ -15,7 +15,7 @@ typedef struct {
 } JobsUpdate;
 
 /* Jobs that left become JOB_ENDED, and the outcome of every JOB_ENDED is then sought. */
-void store_publish_roster(Store *store, const JobsUpdate *update, Intake *intake);
+void store_publish_job_list(Store *store, const JobsUpdate *update, Intake *intake);
 /* `asked` holds the keys that the query was given. */
 void store_publish_outcomes(Store *store, const JobsUpdate *update, Intake *intake, const JobKeys *asked);
 

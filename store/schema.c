@@ -1,7 +1,7 @@
 /* The tables. Columns named for a moment hold microseconds since boot; a `stamp` is when a query began. */
 #include "store/sql.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "store/jobs_row.h"
 
 #include <stdlib.h>
@@ -50,8 +50,11 @@ static const char VERSION_1[] =
     /* See events.h. */
     "CREATE TABLE event (number INTEGER PRIMARY KEY, kind, time, previous_state, source, " JOB_COLUMNS ");";
 
+static const char VERSION_2[] = "ALTER TABLE fact ADD COLUMN found INTEGER NOT NULL DEFAULT 0;"
+                                "CREATE INDEX fact_found ON fact (found) WHERE found > 0;";
+
 /* Step N makes format N + 1. A released step is never edited: a change is a new step, with a test. */
-static const char *const MIGRATIONS[] = {VERSION_1};
+static const char *const MIGRATIONS[] = {VERSION_1, VERSION_2};
 
 void schema_migrate(Store *store)
 {

@@ -1,7 +1,7 @@
 #include "store/sql.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/log.h"
+#include "common/memory.h"
 
 #include <pthread.h>
 #include <stdio.h>

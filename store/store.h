@@ -5,8 +5,8 @@
 #ifndef QSHIELD_STORE_STORE_H
 #define QSHIELD_STORE_STORE_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/clock.h"
+#include "common/buffer.h"
+#include "common/clock.h"
 
 typedef struct Store Store;
 

@@ -6,7 +6,7 @@
 #ifndef QSHIELD_STORE_VIEWS_H
 #define QSHIELD_STORE_VIEWS_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 #include "store/store.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_STORE_WHOLES_H
 #define QSHIELD_STORE_WHOLES_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 #include "store/store.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "proxy/cache/core.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
+#include "proxy/cache/roster.h"
 
 #include <poll.h>
 #include <pwd.h>
@@ -114,7 +115,7 @@ Moment cache_admit(Cache *cache, Request *request)
     return cache->notes.landmarks.round;
 }
 
-Duration cache_end_round(Cache *cache)
+Duration cache_expire(Cache *cache)
 {
     Settings settings;
     settings_reload(cache->setup.settings);
@@ -125,6 +126,7 @@ Duration cache_end_round(Cache *cache)
         return early;
     begin_round(cache);
     cache->forced = cache->notes.landmarks.round;
+    roster_announce(cache);
     return 0;
 }
 
@@ -152,4 +154,34 @@ double cache_tokens(Cache *cache)
 {
     cache_read_marks(cache);
     return budget_tokens(cache->budget, &cache->settings);
+}
+
+typedef struct {
+    Query query;
+    Offload offload;
+} OffloadQuery;
+
+static void run_offload(Query *query)
+{
+    const Offload *offload = &((OffloadQuery *)query)->offload;
+    if (offload->access == ACCESS_WRITE)
+        query_begin_writing(query);
+    else if (offload->access == ACCESS_READ)
+        store_begin_reading(query->store);
+    offload->work(offload->context, offload->access == ACCESS_NONE ? NULL : query->store);
+    query->verdict =
+        offload->access == ACCESS_NONE || query_end_transaction(query) ? VERDICT_DATA : VERDICT_FAILED;
+}
+
+static void end_offload(Query *query)
+{
+    const Offload *offload = &((OffloadQuery *)query)->offload;
+    offload->done(offload->context, query->verdict == VERDICT_DATA);
+}
+
+void cache_offload(Cache *cache, Offload offload)
+{
+    static const TaskKind KIND = {
+        .size = sizeof(OffloadQuery), .uses_store = true, .work = run_offload, .release = end_offload};
+    ((OffloadQuery *)query_start(cache, &KIND, NULL, NULL, COST_NONE, RANK_WHOLE))->offload = offload;
 }

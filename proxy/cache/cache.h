@@ -2,15 +2,17 @@
 #ifndef QSHIELD_CACHE_CACHE_H
 #define QSHIELD_CACHE_CACHE_H
 
-#include "proxy/cache/runner.h"
+#include "common/runtime.h"
+#include "common/wire.h"
+#include "proxy/cache/model/stats.h"
+#include "proxy/cache/run/runner.h"
+#include "proxy/cache/run/waiting.h"
 #include "proxy/settings/settings.h"
-#include "proxy/site/usage.h"
-#include "shims/runtime.h"
-#include "shims/wire.h"
+#include "proxy/usage/usage.h"
+#include "store/store.h"
 
 typedef struct Cache Cache;
 typedef struct Caller Caller;
-typedef struct Query Query;
 
 /* The cache borrows all of these. */
 typedef struct {
@@ -45,13 +47,44 @@ Caller *cache_ask(Cache *cache, Buffer *body, Asker asker);
 /* A caller that has had no reply counts as having hung up. */
 void caller_release(Caller *caller);
 
-/* Ends the round. If the site's min_interval forbids that, returns how long it still does. */
-Duration cache_end_round(Cache *cache);
+typedef enum { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE } StoreAccess;
+
+typedef struct {
+    StoreAccess access;
+    /* On a worker, in a transaction. With ACCESS_NONE there is no store, and it may block on a file. */
+    void (*work)(void *context, Store *store);
+    /* On the loop, exactly once, also if the work never ran. */
+    void (*done)(void *context, bool succeeded);
+    void *context;
+} Offload;
+
+/* For work that is too long for the event loop. */
+void cache_offload(Cache *cache, Offload offload);
+
+/* Wakes the waiter when the list's waiters wake, or at `due`. */
+void cache_wait(Cache *cache, Waiter *waiter, WaitList *list, Moment due);
+
+/* Expires every answer. If the site's min_interval forbids that, returns how long it still does. */
+Duration cache_expire(Cache *cache);
 /* When the proxy may leave if nobody asks again. */
 Moment cache_idle_at(const Cache *cache);
 /* Counts as a request, for cache_idle_at(). */
 void cache_keep_alive(Cache *cache, Duration idle_exit);
 /* The settings of the latest call, or before that the proxy's own. */
 const Settings *cache_settings(const Cache *cache);
+
+const Stats *cache_stats(const Cache *cache);
+/* How many real commands could start now. */
+double cache_tokens(Cache *cache);
+
+typedef struct {
+    const char *command; /* with its format options; printable */
+    const char *reason;  /* why it is not sliced; NULL if it is, or has yet to be checked */
+    bool trusted;
+    size_t jobs;
+} FormatReport;
+
+void cache_each_format(const Cache *cache, void (*visit)(void *context, const FormatReport *view),
+                       void *context);
 
 #endif

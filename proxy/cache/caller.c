@@ -1,9 +1,9 @@
 /* Decides what a caller gets: an answer now, a place in a queue, or its own command. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/cache/core.h"
 #include "proxy/cache/views/demand.h"
 #include "proxy/cache/whole.h"
-#include "proxy/site/calling_program.h"
+#include "proxy/usage/calling_program.h"
 
 #include <stdlib.h>
 
@@ -90,7 +90,7 @@ static void count_pass(Query *query)
 
 static void queue_pass(Caller *caller, CallEnding ending, bool in_outage)
 {
-    static const QueryKind KIND = {.size = sizeof(Pass), .prepare = count_pass, .finish = let_pass};
+    static const TaskKind KIND = {.size = sizeof(Pass), .prepare = count_pass, .finish = let_pass};
     if (caller->pass)
         return;
     Request *request = caller->request;

@@ -2,11 +2,11 @@
 #ifndef QSHIELD_CACHE_CORE_H
 #define QSHIELD_CACHE_CORE_H
 
-#include "proxy/cache/budget.h"
 #include "proxy/cache/detect.h"
 #include "proxy/cache/gate.h"
 #include "proxy/cache/journal.h"
 #include "proxy/cache/ledger.h"
+#include "proxy/cache/run/budget.h"
 #include "proxy/cache/upkeep.h"
 #include "proxy/cache/views/view.h"
 #include "proxy/cache/workers.h"

@@ -1,9 +1,9 @@
 #include "proxy/cache/core.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
-#include "proxy/cache/probe.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/version.h"
+#include "proxy/cache/run/probe.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -99,7 +99,7 @@ static void keep_finding(Query *query)
 
 Subject *detect_dialect(Cache *cache, Request *request)
 {
-    static const QueryKind KIND = {
+    static const TaskKind KIND = {
         .size = sizeof(Probing), .uses_store = true, .work = probe, .finish = keep_finding};
     const WireRequest *wire = &request->wire;
     uint64_t id = bytes_hash(bytes_of(QSHIELD_VERSION), wire->real_identity + cluster_of(wire->environment));

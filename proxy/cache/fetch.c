@@ -1,7 +1,7 @@
 #include "proxy/cache/fetch.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/memory.h"
 #include "proxy/cache/core.h"
 #include "proxy/cache/lag.h"
 
@@ -76,7 +76,8 @@ static Verdict read_and_judge(Reader *reader, void *context)
     const Request *request = capture->query->request;
     capture->source = reader;
     Reader tee = {.more = more_output, .end = end_of_output, .source = capture};
-    Verdict verdict = request->dialect->judge(&request->invocation, &request->call, &tee, &capture->judging);
+    Verdict verdict =
+        dialect_judge(request->dialect, &request->invocation, &request->call, &tee, &capture->judging);
     Ending ending = reader_finish(&tee);
     buffer_set(&capture->whole->err, ending.errors);
     capture->whole->status = ending.status;
@@ -164,7 +165,7 @@ static void note_named_jobs(Capture *capture, const Sighting *sighting)
         else if (presence == SHOWN_ABSENT && !call->accounting)
             store_note_gone(query->store, sighting, job, true);
     }
-    if (capture->shown[SHOWN_ABSENT].count && !call->accounting && query->request->dialect->ledger)
+    if (capture->shown[SHOWN_ABSENT].count && !call->accounting && query->request->dialect->accounting_file)
         lag_settle(query, LAG_OF_A_JOB);
 }
 
@@ -176,7 +177,7 @@ static void note_listed_jobs(Capture *capture, const Sighting *sighting)
     store_note_census(query->store, sighting,
                       &(Census){live, &capture->shown[SHOWN_ENDED], .all_mine = listing >= LISTS_MY_JOBS,
                                 .only_mine = listing == LISTS_MY_JOBS});
-    if (lag_settle(query, LAG_OF_A_LISTING) && capture->whole->lifetime == KEEP_ROUND)
+    if (lag_settle(query, LAG_OF_A_LISTING) && capture->whole->lifetime == KEEP_USUAL)
         capture->whole->lifetime = KEEP_BRIEFLY;
     for (size_t i = 0, count = live->count; i < count; i++)
         if (live->items[i] != job_family(live->items[i]) &&

@@ -1,7 +1,7 @@
 #include "proxy/cache/core.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/log.h"
+#include "common/memory.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ enum { MOST_PAID_COMMANDS = 32, MOST_OVERTAKINGS = 3 };
 #define LONGEST_READER_HOLD (30 * SECOND)
 #define LOOK_AT_READERS_EVERY (20 * MILLISECOND)
 
-Query *query_start(Cache *cache, const QueryKind *kind, Request *request, Subject *subject, Cost cost,
+Query *query_start(Cache *cache, const TaskKind *kind, Request *request, Subject *subject, Cost cost,
                    Rank rank)
 {
     Gate *gate = &cache->gate;
@@ -69,7 +69,7 @@ static void account_for(const Query *query, Duration took)
     Cache *cache = query->cache;
     for (size_t ending = 0; ending < REAL_ENDINGS; ending++) {
         cache->stats.real_commands[ending] += query->commands[ending];
-        usage_note_real_commands(cache->setup.usage, query->commands[ending]);
+        usage_note_real_commands(cache->setup.usage, NULL, NULL, query->commands[ending]);
     }
     if (!query->kind->is_refresh || query->verdict != VERDICT_DATA)
         return;
@@ -180,7 +180,7 @@ typedef struct {
 static void take_shared(Query *query)
 {
     const Cache *cache = query->cache;
-    ((SharedTake *)query)->delay = budget_take_shared(cache->budget, &query->limits, cache->user);
+    ((SharedTake *)query)->delay = budget_take_shared(cache->budget, &query->limits, SPEND_NEED, cache->user);
 }
 
 static void finish_shared(Query *query)
@@ -200,9 +200,9 @@ static Moment await_token(Gate *gate, Moment due)
 /* Asks the shared budget on a thread, for one token at a time, so that the order of the queue holds. */
 static Moment await_shared(Cache *cache, const Query *next)
 {
-    static const QueryKind KIND = {.size = sizeof(SharedTake), .work = take_shared, .finish = finish_shared};
+    static const TaskKind KIND = {.size = sizeof(SharedTake), .work = take_shared, .finish = finish_shared};
     Gate *gate = &cache->gate;
-    Duration delay = gate->asking_shared ? 0 : budget_delay(cache->budget, &next->limits, 1);
+    Duration delay = gate->asking_shared ? 0 : budget_delay(cache->budget, &next->limits, SPEND_NEED, 1);
     if (delay || gate->shared_due > clock_now())
         return await_token(gate, later_of(clock_now() + delay, gate->shared_due));
     if (!gate->asking_shared) {
@@ -240,7 +240,7 @@ static Moment advance_paying(Cache *cache)
         cache_resolve(cache, query->request, &query->limits);
         if (query->limits.shared_budget[0] && !gate->has_shared)
             return await_shared(cache, query);
-        Duration delay = budget_take(cache->budget, &query->limits);
+        Duration delay = budget_take(cache->budget, &query->limits, SPEND_NEED);
         if (delay)
             return await_token(gate, clock_now() + delay);
         gate->has_shared = false;
@@ -273,7 +273,8 @@ bool gate_holds_past(const Query *query, Moment moment)
     for (size_t rank = 0; rank <= query->rank; rank++)
         place += cache->gate.paying[rank].count;
     return cache->gate.shared_due > moment ||
-           clock_now() + budget_delay(cache->budget, &query->request->settings, (double)place) > moment;
+           clock_now() + budget_delay(cache->budget, &query->request->settings, SPEND_NEED, (double)place) >
+               moment;
 }
 
 void gate_cancel_running(Gate *gate)

@@ -1,6 +1,6 @@
 #include "proxy/cache/journal.h"
 
-#include "shims/runtime.h"
+#include "common/runtime.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "proxy/cache/ledger.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -40,7 +40,7 @@ struct Ledgers {
 
 typedef struct {
     FILE *file;
-    const LedgerFormat *format;
+    const AccountingFormat *format;
     off_t offset; /* after the latest line */
     char *text;
     size_t capacity;
@@ -68,7 +68,7 @@ void ledgers_close(Ledgers *ledgers)
 static bool lines_open(Lines *lines, const Request *request, struct stat *status)
 {
     Words paths = {0};
-    lines->format = request->dialect->ledger;
+    lines->format = request->dialect->accounting_file;
     if (lines->format)
         lines->format->paths(&request->invocation, &paths);
     for (size_t i = 0; i < paths.count && !lines->file; i++)

@@ -1,7 +1,7 @@
 #include "proxy/cache/notes.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/cache/request.h"
 
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #ifndef QSHIELD_CACHE_NOTES_H
 #define QSHIELD_CACHE_NOTES_H
 
-#include "proxy/base/table.h"
-#include "shims/marks.h"
+#include "common/marks.h"
+#include "common/table.h"
 #include "store/facts.h"
 
 /* Stored together, so that a restart goes on from a state that once held. */

@@ -1,8 +1,8 @@
 #include "proxy/cache/core.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
-#include "proxy/cache/probe.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "proxy/cache/run/probe.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,10 +27,10 @@ static bool pay_for_command(Query *query)
     query->prepaid = false;
     if (is_paid)
         return !query->cancelled;
-    for (Duration delay; (delay = budget_take_shared(cache->budget, settings, cache->user));)
+    for (Duration delay; (delay = budget_take_shared(cache->budget, settings, SPEND_NEED, cache->user));)
         if (!pause_for(query, delay))
             return false;
-    return pause_for(query, budget_borrow(cache->budget, settings));
+    return pause_for(query, budget_borrow(cache->budget, settings, SPEND_NEED));
 }
 
 bool query_retries(Query *query, Verdict verdict)
@@ -130,7 +130,7 @@ static Verdict run_with_input(Query *query, const CommandRun *run, int input)
 
 Verdict query_run(Query *query, const CommandRun *run)
 {
-    if (!run->command->fed_by_ledger)
+    if (!run->command->fed_by_accounting_file)
         return run_with_input(query, run, -1);
     int lines = query_scratch_file(query);
     if (lines < 0)

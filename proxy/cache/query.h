@@ -6,10 +6,11 @@
 #ifndef QSHIELD_CACHE_QUERY_H
 #define QSHIELD_CACHE_QUERY_H
 
+#include "proxy/cache/cache.h"
+#include "proxy/cache/model/stats.h"
 #include "proxy/cache/notes.h"
 #include "proxy/cache/request.h"
-#include "proxy/cache/stats.h"
-#include "proxy/cache/subject.h"
+#include "proxy/cache/run/waiting.h"
 
 #include <pthread.h>
 
@@ -27,10 +28,10 @@ typedef struct {
     void (*work)(Query *query);
     void (*finish)(Query *query);  /* on the loop, after the work and before the waiters wake */
     void (*release)(Query *query); /* last of all, whether it ran or not */
-} QueryKind;
+} TaskKind;
 
 struct Query {
-    const QueryKind *kind;
+    const TaskKind *kind;
     Cache *cache;
     Request *request; /* whose binary, environment and settings it uses; NULL only for COST_NONE */
     Subject *subject; /* may be NULL */
@@ -62,7 +63,7 @@ struct Query {
 };
 
 /* Queues a zeroed query of this kind, which starts no sooner than the next cache_advance(). */
-Query *query_start(Cache *cache, const QueryKind *kind, Request *request, Subject *subject, Cost cost,
+Query *query_start(Cache *cache, const TaskKind *kind, Request *request, Subject *subject, Cost cost,
                    Rank rank) __attribute__((returns_nonnull));
 /* Drops a query that has not begun. One that has is told to stop, and ends as usual. */
 void query_cancel(Query *query);
@@ -74,7 +75,7 @@ typedef struct {
     /* Reads the output, and says what it is worth. */
     Verdict (*read)(Reader *reader, void *context);
     void *context;
-    const JobKey *keys; /* sorted; the jobs whose lines a command that is `fed_by_ledger` gets */
+    const JobKey *keys; /* sorted; the jobs whose lines a command that is `fed_by_accounting_file` gets */
     size_t key_count;
     bool merged;
 } CommandRun;

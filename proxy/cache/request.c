@@ -1,9 +1,9 @@
 #include "proxy/cache/request.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
+#include "common/limits.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/version.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,7 +143,7 @@ void request_classify(Request *request, const Dialect *dialect, const char *vers
                                        user,          home,       request->version};
     request->cluster = cluster_id(dialect->name, cluster_of(wire->environment));
     Call *call = &request->call;
-    dialect->classify(&request->invocation, call);
+    dialect_classify(dialect, &request->invocation, call);
     if (call->kind >= CALL_WHOLE && call->operand_count > LIMIT_IDS_PER_CALL)
         call->kind = CALL_PASS;
     identify(request);

@@ -2,10 +2,10 @@
 #ifndef QSHIELD_CACHE_REQUEST_H
 #define QSHIELD_CACHE_REQUEST_H
 
+#include "common/wire.h"
 #include "proxy/dialects/dialect.h"
 #include "proxy/settings/settings.h"
 #include "shims/commands.h"
-#include "shims/wire.h"
 
 typedef struct {
     unsigned holders;

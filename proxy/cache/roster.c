@@ -29,7 +29,7 @@ Subject *roster_subject(Cache *cache, const Request *request)
     return subject_of(&cache->subjects, bytes_hash(bytes_of("roster"), roster_source(request)));
 }
 
-Subject *roster_news(Cache *cache)
+Subject *job_news(Cache *cache)
 {
     Subject *news = subject_of(&cache->subjects, bytes_hash(bytes_of("roster news"), 0));
     news->keep_until = MOMENT_NEVER_DUE;
@@ -38,17 +38,17 @@ Subject *roster_news(Cache *cache)
 
 void roster_announce(Cache *cache)
 {
-    Subject *news = roster_news(cache);
+    Subject *news = job_news(cache);
     news->succeeded = clock_now();
     subject_wake_all(news);
 }
 
-bool roster_news_since(Cache *cache, Moment moment)
+bool job_news_since(Cache *cache, Moment moment)
 {
-    return roster_news(cache)->succeeded > moment;
+    return job_news(cache)->succeeded > moment;
 }
 
-void roster_wait(Cache *cache, Waiter *waiter, Subject *subject, Moment due)
+void cache_wait(Cache *cache, Waiter *waiter, Subject *subject, Moment due)
 {
     waiter_wait(&cache->subjects, waiter, subject, due);
 }
@@ -61,7 +61,7 @@ Invocation roster_invocation(const Request *request)
     return invocation;
 }
 
-Query *roster_query_start(Cache *cache, const QueryKind *kind, const Request *request, Subject *subject,
+Query *roster_query_start(Cache *cache, const TaskKind *kind, const Request *request, Subject *subject,
                           Cost cost)
 {
     Buffer body = {0};
@@ -87,7 +87,7 @@ static Verdict read_jobs(Reader *reader, void *context)
 {
     RosterQuery *roster = context;
     const Dialect *dialect = roster->query.request->dialect;
-    Verdict verdict = dialect->read_roster(&roster->invocation, roster->variant, reader, &roster->sink);
+    Verdict verdict = dialect->read_job_list(&roster->invocation, roster->variant, reader, &roster->sink);
     return roster->live.count + roster->ended.count > LIMIT_JOBS_PER_VIEW ? VERDICT_DOUBTFUL : verdict;
 }
 
@@ -110,7 +110,7 @@ static Verdict run_once(RosterQuery *roster)
     if (!query_end_transaction(query))
         return VERDICT_FAILED;
     Command command = {0};
-    query->request->dialect->roster_command(&roster->invocation, roster->variant, &command);
+    query->request->dialect->job_list_command(&roster->invocation, roster->variant, &command);
     Verdict verdict =
         query_run(query, &(CommandRun){.command = &command, .read = read_jobs, .context = roster});
     command_release(&command);
@@ -142,7 +142,7 @@ static bool publish(RosterQuery *roster)
     keys_sort(&roster->live);
     keys_sort(&roster->ended);
     query_begin_writing(query);
-    store_publish_roster(query->store, &update, roster->intake);
+    store_publish_job_list(query->store, &update, roster->intake);
     intake_close(roster->intake);
     roster->intake = NULL;
     seek_unlisted_jobs(roster, &update);
@@ -177,13 +177,13 @@ static void finish(Query *query)
     roster_announce(query->cache);
 }
 
-static const QueryKind ROSTER_QUERY = {.size = sizeof(RosterQuery),
-                                       .uses_store = true,
-                                       .is_refresh = true,
-                                       .prepare = prepare,
-                                       .work = work,
-                                       .finish = finish,
-                                       .release = forget_jobs};
+static const TaskKind ROSTER_QUERY = {.size = sizeof(RosterQuery),
+                                      .uses_store = true,
+                                      .is_refresh = true,
+                                      .prepare = prepare,
+                                      .work = work,
+                                      .finish = finish,
+                                      .release = forget_jobs};
 
 void roster_start(Cache *cache, const Request *request)
 {

@@ -3,6 +3,7 @@
 #ifndef QSHIELD_CACHE_ROSTER_H
 #define QSHIELD_CACHE_ROSTER_H
 
+#include "proxy/cache/job_sources.h"
 #include "proxy/cache/query.h"
 #include "store/jobs.h"
 
@@ -21,15 +22,10 @@ Subject *outcomes_subject(Cache *cache, const Request *request);
 void roster_start(Cache *cache, const Request *request);
 void outcomes_start(Cache *cache, const Request *request);
 
-/* It has no query. Its waiters wake when any query of this file ends, and must only note that they did. */
-Subject *roster_news(Cache *cache);
 void roster_announce(Cache *cache);
-/* For a waiter that was away. */
-bool roster_news_since(Cache *cache, Moment moment);
-void roster_wait(Cache *cache, Waiter *waiter, Subject *subject, Moment due);
 
 /* Starts a query with a copy of the request, as REST goes on using the original. */
-Query *roster_query_start(Cache *cache, const QueryKind *kind, const Request *request, Subject *subject,
+Query *roster_query_start(Cache *cache, const TaskKind *kind, const Request *request, Subject *subject,
                           Cost cost);
 /* The request's environment, with no arguments. */
 Invocation roster_invocation(const Request *request);

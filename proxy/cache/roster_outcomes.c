@@ -95,7 +95,7 @@ static void finish(Query *query)
     roster_announce(query->cache);
 }
 
-static const QueryKind OUTCOMES_QUERY = {
+static const TaskKind OUTCOMES_QUERY = {
     .size = sizeof(OutcomesQuery), .uses_store = true, .work = work, .finish = finish};
 
 static Cost cost_of_asking(const Request *request)

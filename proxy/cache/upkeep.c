@@ -1,8 +1,8 @@
 #include "proxy/cache/core.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/memory.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -127,7 +127,7 @@ static void trim(Query *query)
 
 void upkeep_trim_soon(Cache *cache)
 {
-    static const QueryKind KIND = {.size = sizeof(Trimming), .uses_store = true, .work = trim};
+    static const TaskKind KIND = {.size = sizeof(Trimming), .uses_store = true, .work = trim};
     Upkeep *upkeep = &cache->upkeep;
     if (upkeep->trimming.query || upkeep->state != STORE_IN_USE)
         return;

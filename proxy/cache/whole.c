@@ -1,6 +1,6 @@
 #include "proxy/cache/whole.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/cache/core.h"
 #include "proxy/cache/fetch.h"
 #include "proxy/cache/validity.h"
@@ -106,13 +106,13 @@ static void release(Query *query)
 
 Subject *whole_demand(Caller *caller)
 {
-    static const QueryKind KIND = {.size = sizeof(WholeQuery),
-                                   .uses_store = true,
-                                   .is_refresh = true,
-                                   .prepare = prepare,
-                                   .work = work,
-                                   .finish = finish,
-                                   .release = release};
+    static const TaskKind KIND = {.size = sizeof(WholeQuery),
+                                  .uses_store = true,
+                                  .is_refresh = true,
+                                  .prepare = prepare,
+                                  .work = work,
+                                  .finish = finish,
+                                  .release = release};
     Request *request = caller->request;
     Subject *subject = subject_of(&caller->cache->subjects, request->whole_id);
     if (!subject->query && !subject_is_failing(subject) && !caller->pass &&

@@ -1,6 +1,6 @@
 #include "proxy/cache/core.h"
 
-#include "proxy/base/log.h"
+#include "common/log.h"
 
 #include <string.h>
 #include <sys/eventfd.h>

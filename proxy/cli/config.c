@@ -1,8 +1,8 @@
 #include "proxy/cli/config.h"
 
+#include "proxy/cache/run/shared_budget.h"
 #include "proxy/settings/check.h"
 #include "proxy/settings/table.h"
-#include "proxy/site/shared_budget.h"
 
 #include <getopt.h>
 #include <pwd.h>

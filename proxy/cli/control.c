@@ -1,9 +1,9 @@
 #include "proxy/cli/control.h"
 
-#include "proxy/base/clock.h"
+#include "common/clock.h"
 #include "proxy/cli/arguments.h"
 #include "proxy/cli/jobs_client.h"
-#include "proxy/http/cli_request.h"
+#include "proxy/http/routes/cli_request.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "proxy/cli/dashboard.h"
 
 #include "proxy/cli/jobs_client.h"
-#include "proxy/http/access.h"
-#include "proxy/http/cli_request.h"
+#include "proxy/http/core/access.h"
+#include "proxy/http/routes/cli_request.h"
 #include "proxy/settings/address.h"
 
 #include <getopt.h>

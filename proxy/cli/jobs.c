@@ -2,8 +2,8 @@
 
 #include "proxy/cli/jobs_client.h"
 #include "proxy/cli/jobs_table.h"
-#include "proxy/http/cli_request.h"
-#include "proxy/http/listing.h"
+#include "proxy/http/routes/cli_request.h"
+#include "proxy/http/routes/listing.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "proxy/cli/jobs_client.h"
 
-#include "proxy/http/cli_request.h"
+#include "proxy/http/routes/cli_request.h"
 
 #include <jansson.h>
 #include <locale.h>

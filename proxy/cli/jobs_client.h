@@ -2,7 +2,7 @@
 #ifndef QSHIELD_CLI_JOBS_CLIENT_H
 #define QSHIELD_CLI_JOBS_CLIENT_H
 
-#include "proxy/base/words.h"
+#include "common/words.h"
 #include "shims/client.h"
 
 enum { EXIT_TROUBLE = 2 };

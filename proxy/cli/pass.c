@@ -1,15 +1,15 @@
 #include "proxy/cli/pass.h"
 
-#include "proxy/cache/budget.h"
+#include "common/runtime.h"
+#include "common/wire.h"
+#include "proxy/cache/run/budget.h"
 #include "proxy/cli/arguments.h"
 #include "proxy/dialects/dialect.h"
-#include "proxy/site/calling_program.h"
-#include "proxy/site/usage.h"
+#include "proxy/usage/calling_program.h"
+#include "proxy/usage/usage.h"
 #include "shims/commands.h"
 #include "shims/lookup.h"
 #include "shims/relay.h"
-#include "shims/runtime.h"
-#include "shims/wire.h"
 
 #include <pwd.h>
 #include <stdio.h>
@@ -55,12 +55,12 @@ static Duration await_token(int runtime_directory, SettingsSources *sources, con
         Settings settings;
         settings_reload(sources);
         settings_resolve(sources, invocation->environment, NULL, &settings);
-        Duration delay = earlier_of(budget_delay(budget, &settings, 1), BUDGET_LONGEST_PAUSE);
+        Duration delay = earlier_of(budget_delay(budget, &settings, SPEND_NEED, 1), BUDGET_LONGEST_PAUSE);
         if (!delay && !has_shared) {
-            delay = budget_take_shared(budget, &settings, invocation->user);
+            delay = budget_take_shared(budget, &settings, SPEND_NEED, invocation->user);
             has_shared = !delay;
         }
-        delay = delay ? delay : earlier_of(budget_take(budget, &settings), BUDGET_LONGEST_PAUSE);
+        delay = delay ? delay : earlier_of(budget_take(budget, &settings, SPEND_NEED), BUDGET_LONGEST_PAUSE);
         if (!delay)
             break;
         pause_about(delay);
@@ -83,7 +83,7 @@ static void account_for(const Invocation *invocation, Reading reading)
     ProcessName parent = calling_program(getppid());
     usage_note_call(usage, invocation->command, parent.text[0] ? parent.text : NULL, waited);
     usage_note_site_faults(usage, invocation->command, &settings);
-    usage_note_real_commands(usage, 1);
+    usage_note_real_commands(usage, invocation->command, parent.text[0] ? parent.text : NULL, 1);
     if (waited)
         usage_note_throttled(usage, invocation->command, waited);
     if (bypass_wanted())

@@ -1,8 +1,8 @@
 #include "proxy/cli/report.h"
 
-#include "proxy/base/files.h"
+#include "common/files.h"
 #include "proxy/site/census.h"
-#include "proxy/site/health.h"
+#include "proxy/usage/health.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,6 +1,6 @@
 #include "proxy/cli/run.h"
 
-#include "proxy/cache/probe.h"
+#include "proxy/cache/run/probe.h"
 #include "proxy/cli/arguments.h"
 
 #include <stdio.h>

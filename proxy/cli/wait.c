@@ -1,11 +1,11 @@
 #include "proxy/cli/wait.h"
 
-#include "proxy/base/clock.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/clock.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/cli/jobs_client.h"
-#include "proxy/http/cli_request.h"
-#include "proxy/http/wait_report.h"
+#include "proxy/http/routes/cli_request.h"
+#include "proxy/http/routes/wait_report.h"
 #include "proxy/settings/settings.h"
 
 #include <getopt.h>

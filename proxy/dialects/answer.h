@@ -2,7 +2,7 @@
 #ifndef QSHIELD_DIALECTS_ANSWER_H
 #define QSHIELD_DIALECTS_ANSWER_H
 
-#include "proxy/base/buffer.h"
+#include "common/buffer.h"
 
 /* Where stdout and stderr go. That decides their order when they share a destination. */
 typedef enum { STREAMS_APART, STREAMS_ONE_FILE, STREAMS_ONE_TERMINAL } Streams;

@@ -1,6 +1,6 @@
 #include "proxy/dialects/call.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <stdlib.h>
 

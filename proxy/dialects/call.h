@@ -2,8 +2,8 @@
 #ifndef QSHIELD_DIALECTS_CALL_H
 #define QSHIELD_DIALECTS_CALL_H
 
-#include "proxy/base/job.h"
-#include "proxy/base/words.h"
+#include "common/job.h"
+#include "common/words.h"
 
 typedef struct {
     const char *command;     /* the name it was called by */
@@ -36,7 +36,7 @@ typedef enum {
 typedef enum {
     SCOPE_IDS,     /* the ids it is given */
     SCOPE_USER,    /* all of the user's jobs; other ids are cached whole */
-    SCOPE_CLUSTER, /* everybody's jobs; run once a round at most, and only when that beats single calls */
+    SCOPE_CLUSTER, /* everybody's jobs; run only when that beats single calls */
 } Scope;
 
 /* A job that the call names. */
@@ -54,6 +54,8 @@ typedef struct {
     bool reads_files;
     /* Shows history. A missing record then lags, and does not mean that the job is gone. */
     bool accounting;
+    /* Another cluster than the environment's, if the arguments name one (`-M lab`). Inside the arguments. */
+    Bytes cluster;
     /* Every job named, in order and with repeats; for whole and passed calls too. */
     Operand *operands;
     size_t operand_count;
@@ -79,9 +81,9 @@ void call_release(Call *call);
 typedef struct {
     const char *program; /* found beside the caller's real binary; NULL for that binary itself */
     Words args;
-    Words environment;  /* NAME=VALUE sets a variable and NAME alone removes it */
-    bool reads_files;   /* as in Call; only read for outcome commands, which have no call */
-    bool fed_by_ledger; /* stdin gets the ledger's lines about the jobs asked for */
+    Words environment;           /* NAME=VALUE sets a variable and NAME alone removes it */
+    bool reads_files;            /* as in Call; only read for outcome commands, which have no call */
+    bool fed_by_accounting_file; /* stdin gets the accounting file's lines about the jobs asked for */
 } Command;
 
 void command_release(Command *command);

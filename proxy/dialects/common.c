@@ -1,6 +1,6 @@
 #include "proxy/dialects/common.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -22,12 +22,13 @@ typedef enum {
     VERDICT_FAILED,
     /* A failure known to pass within seconds: tried again a few times before it counts as one. */
     VERDICT_PASSING,
-    /* This site refuses the bulk or roster command as built: build it again with the next `variant`. */
+    /* This site refuses the bulk, job list or watch command as built: build it again with the next `variant`.
+     */
     VERDICT_NEXT_VARIANT,
 } Verdict;
 
 typedef enum {
-    KEEP_ROUND,   /* the usual */
+    KEEP_USUAL,   /* the usual */
     KEEP_BRIEFLY, /* a half-filled accounting record: 2 s */
     KEEP_NEVER,   /* good only for callers that asked before the query began */
 } Lifetime;
@@ -101,10 +102,10 @@ struct Judging {
      * reported counts as SHOWN_UNSURE, and is then held to the rules for "no such job".
      */
     void (*shows)(Judging *judging, JobKey job, Presence presence);
-    Lifetime lifetime; /* starts as KEEP_ROUND */
+    Lifetime lifetime; /* starts as KEEP_USUAL */
 };
 
-/* Where the roster's jobs go. A later report of the same key replaces an earlier one. */
+/* Where the job list's jobs go. A later report of the same key replaces an earlier one. */
 typedef struct JobSink JobSink;
 struct JobSink {
     void (*job)(JobSink *sink, const JobInfo *job);
@@ -116,11 +117,28 @@ typedef struct {
     void (*paths)(const Invocation *invocation, Words *paths);
     /* False for a line that is not a record. `end_time` is in seconds since the epoch, or 0. */
     bool (*read_line)(Bytes line, uint64_t *number, int64_t *end_time);
-} LedgerFormat;
+} AccountingFormat;
 
 /* `variant` starts at 0. Fills `command` for the first of the sorted `keys` and returns how many it took. */
 typedef size_t BulkBuilder(const Invocation *invocation, const Call *call, unsigned variant,
                            const JobKey *keys, size_t key_count, Command *command);
+
+typedef enum { QUERY_OWN, QUERY_BULK, QUERY_JOB_LIST, QUERY_WATCH } QueryKind;
+
+/* What a query costs the server, in bytes moved. */
+typedef struct {
+    size_t fixed;
+    size_t per_job;
+    Scope loads; /* the jobs that the server touches, which may be more than the command prints */
+} Tariff;
+
+/* Upper bounds on the jobs that the scheduler holds; COUNT_UNKNOWN where it does not say. */
+typedef struct {
+    size_t own;
+    size_t cluster;
+} JobCounts;
+
+#define COUNT_UNKNOWN SIZE_MAX
 
 typedef struct {
     const char *name;  /* its folder */
@@ -174,27 +192,55 @@ typedef struct {
     bool (*changed_jobs)(const Invocation *invocation, JobKeys *jobs);
 
     /*
-     * The roster: one cheap command for all of the user's live jobs, arrays task by task, and the ended
+     * The job list: one cheap command for all of the user's live jobs, arrays task by task, and the ended
      * ones that the scheduler still lists. Here the invocation has no arguments.
      */
-    void (*roster_command)(const Invocation *invocation, unsigned variant, Command *command);
-    Verdict (*read_roster)(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+    void (*job_list_command)(const Invocation *invocation, unsigned variant, Command *command);
+    Verdict (*read_job_list)(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
     /*
-     * Optional. How jobs ended, for those that left the roster or whose exit status it does not show, and
+     * Optional. How jobs ended, for those that left the job list or whose exit status it does not show, and
      * for ids that it never had. Keys may be tasks; `call` is NULL. Jobs with no record yet are not reported.
      */
     BulkBuilder *outcome_command;
     Verdict (*read_outcomes)(const Invocation *invocation, Reader *reader, JobSink *sink);
+    /*
+     * Optional. Paths and resources of jobs that the scheduler still holds, where the job list leaves them
+     * out. `call` is NULL. Jobs that are not found are not reported.
+     */
+    BulkBuilder *details_command;
+    Verdict (*read_details)(const Invocation *invocation, Reader *reader, JobSink *sink);
+
+    /*
+     * Optional; without it the job list serves as the watch. The cheapest query for the states of the given
+     * jobs, whoever owns them. The keys are plain, or arrays where ids spell those apart; `call` is NULL. The
+     * reader reports every job and task that the scheduler holds, ended ones too, with `key`, the `state`
+     * that the job list would give and, if they cost nothing, `awaits_person` and the times. A key that is
+     * never reported counts as denied by name.
+     */
+    BulkBuilder *watch_command;
+    Verdict (*read_watch)(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+
+    /* `call` is the caller's for QUERY_OWN and QUERY_BULK, and else NULL. */
+    Tariff (*tariff)(const Invocation *invocation, const Call *call, QueryKind kind);
+    /* Optional. A query whose cost does not grow with the jobs. `counts` starts as unknown. */
+    void (*count_command)(const Invocation *invocation, Command *command);
+    Verdict (*read_counts)(const Invocation *invocation, Reader *reader, JobCounts *counts);
+
     /* Reads an id as a user would type it. JOB_NONE if it is not one. */
     JobKey (*parse_id)(Bytes id);
 
-    /* Optional; needed by commands that are `fed_by_ledger`. */
-    const LedgerFormat *ledger;
+    /* Optional; needed by commands that are `fed_by_accounting_file`. */
+    const AccountingFormat *accounting_file;
 } Dialect;
 
 /* In the order in which they are tried. NULL-terminated. */
 extern const Dialect *const DIALECTS[];
 
 const Dialect *dialect_named(const char *name);
+
+/* The cache classifies and judges through these two. */
+void dialect_classify(const Dialect *dialect, const Invocation *invocation, Call *call);
+Verdict dialect_judge(const Dialect *dialect, const Invocation *invocation, const Call *call, Reader *reader,
+                      Judging *judging);
 
 #endif

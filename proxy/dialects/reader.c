@@ -1,6 +1,6 @@
 #include "proxy/dialects/reader.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 static bool refill(Reader *reader)
 {

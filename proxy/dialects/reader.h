@@ -2,7 +2,7 @@
 #ifndef QSHIELD_DIALECTS_READER_H
 #define QSHIELD_DIALECTS_READER_H
 
-#include "proxy/base/buffer.h"
+#include "common/buffer.h"
 
 /* How a command ended. */
 typedef struct {

@@ -18,3 +18,14 @@ const Dialect *dialect_named(const char *name)
             return DIALECTS[i];
     return NULL;
 }
+
+void dialect_classify(const Dialect *dialect, const Invocation *invocation, Call *call)
+{
+    dialect->classify(invocation, call);
+}
+
+Verdict dialect_judge(const Dialect *dialect, const Invocation *invocation, const Call *call, Reader *reader,
+                      Judging *judging)
+{
+    return dialect->judge(invocation, call, reader, judging);
+}

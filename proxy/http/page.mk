@@ -11,4 +11,4 @@ $(EMBEDDED):
 	@mkdir -p $(@D)
 	od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/objects/proxy/http/page.o: $(EMBEDDED)
+$(BUILD)/objects/proxy/http/routes/page.o: $(EMBEDDED)

@@ -1,9 +1,9 @@
 #include "proxy/http/server.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
-#include "proxy/http/server_state.h"
+#include "common/limits.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "proxy/http/core/server_state.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ enum {
 static void open_configured_port(Server *server)
 {
     Settings settings;
-    viewpoint_settings(server->viewpoint, &settings);
+    job_sources_settings(server->job_sources, &settings);
     Buffer problem = {0};
     if (settings.listen[0] && !port_open(server, settings.listen, &problem))
         log_line("%s", buffer_text(&problem));
@@ -29,7 +29,7 @@ Server *server_open(const ServerSetup *setup)
 {
     Server *server = allocate(sizeof *server);
     server->setup = *setup;
-    server->viewpoint = viewpoint_open(setup->cache, (const char *const *)environ);
+    server->job_sources = job_sources_open(setup->cache, (const char *const *)environ);
     size_t limit = setup->descriptor_limit;
     size_t usable = limit - (limit / 4 < SPARE_DESCRIPTORS ? limit / 4 : SPARE_DESCRIPTORS);
     ListenerLimits limits = {.connections = usable < LIMIT_WAITING_CALLERS ? usable : LIMIT_WAITING_CALLERS,
@@ -73,6 +73,6 @@ void server_close(Server *server)
         return;
     port_close(server);
     listener_close(&server->socket);
-    viewpoint_release(server->viewpoint);
+    job_sources_release(server->job_sources);
     free(server);
 }

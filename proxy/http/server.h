@@ -2,8 +2,8 @@
 #ifndef QSHIELD_HTTP_SERVER_H
 #define QSHIELD_HTTP_SERVER_H
 
+#include "common/loop.h"
 #include "proxy/cache/cache.h"
-#include "proxy/loop.h"
 
 typedef struct Server Server;
 

@@ -1,9 +1,9 @@
 #include "proxy/settings/check.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "proxy/cache/run/redis.h"
 #include "proxy/settings/file.h"
-#include "proxy/site/redis.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_SETTINGS_CHECK_H
 #define QSHIELD_SETTINGS_CHECK_H
 
-#include "proxy/base/words.h"
+#include "common/words.h"
 
 /*
  * A file called `config` is checked as a user's, any other as the site's. `warnings` gets what is valid but

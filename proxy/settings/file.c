@@ -1,9 +1,9 @@
 #include "proxy/settings/file.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/log.h"
+#include "common/memory.h"
 
 #include <ctype.h>
 #include <errno.h>

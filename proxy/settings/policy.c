@@ -1,6 +1,6 @@
 #include "proxy/settings/policy.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <grp.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "proxy/settings/settings.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/log.h"
+#include "common/memory.h"
 #include "proxy/settings/policy.h"
 #include "proxy/settings/variables.h"
 

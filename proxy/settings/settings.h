@@ -2,14 +2,12 @@
 #ifndef QSHIELD_SETTINGS_SETTINGS_H
 #define QSHIELD_SETTINGS_SETTINGS_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/clock.h"
-#include "proxy/base/words.h"
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "common/site_file.h"
+#include "common/words.h"
 
 #include <sys/types.h>
-
-/* No variable or option moves it. */
-#define SITE_FILE "/etc/qshield/site.conf"
 
 enum { SETTING_TEXT_SIZE = 512 };
 

@@ -1,8 +1,8 @@
 /* A setting's value, from text and back. */
 #include "proxy/settings/table.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/log.h"
+#include "common/memory.h"
 #include "proxy/settings/address.h"
 
 #include <stdio.h>

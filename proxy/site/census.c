@@ -1,7 +1,7 @@
 #include "proxy/site/census.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/log.h"
+#include "common/memory.h"
 
 #include <dirent.h>
 #include <fcntl.h>

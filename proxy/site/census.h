@@ -2,8 +2,8 @@
 #ifndef QSHIELD_SITE_CENSUS_H
 #define QSHIELD_SITE_CENSUS_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/site/usage_record.h"
+#include "common/buffer.h"
+#include "proxy/usage/usage_record.h"
 
 #include <sys/types.h>
 

@@ -1,5 +1,5 @@
 /* The time of one call, as its caller sees it. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/bench/gauges.h"
 #include "tests/bench/measures.h"
 #include "tests/bench/plot.h"

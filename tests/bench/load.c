@@ -1,7 +1,7 @@
 /* How many commands reach the scheduler. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/bench/gauges.h"
 #include "tests/bench/measures.h"
 #include "tests/bench/report.h"

@@ -1,5 +1,5 @@
 /* `bench [MEASURE...]`, from the top of the checkout. A missed target is printed, and is no failure. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/bench/measures.h"
 #include "tests/bench/report.h"
 #include "tests/support/logged.h"

@@ -1,6 +1,6 @@
 /* Large refreshes: what they cost, and what they do to calls and to memory. */
-#include "proxy/base/files.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/memory.h"
 #include "tests/bench/gauges.h"
 #include "tests/bench/measures.h"
 #include "tests/bench/report.h"

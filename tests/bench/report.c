@@ -1,7 +1,7 @@
 #include "tests/bench/report.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 
 #include <err.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* The request rate of REST, beside that of libmicrohttpd with a constant reply of the same size. */
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
-#include "proxy/http/library.h"
+#include "common/limits.h"
+#include "common/memory.h"
+#include "proxy/http/core/library.h"
 #include "tests/bench/gauges.h"
 #include "tests/bench/measures.h"
 #include "tests/bench/report.h"

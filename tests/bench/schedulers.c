@@ -1,6 +1,6 @@
 #include "tests/bench/schedulers.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/bench/gauges.h"
 #include "tests/bench/report.h"
 #include "tests/bench/timing.h"

@@ -1,7 +1,7 @@
 #include "tests/bench/timing.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/bench/report.h"
 #include "tests/support/logged.h"
 #include "tests/support/random.h"

@@ -2,8 +2,8 @@
  * Unchanged workflow tools run one workflow without qshield and then with it, in a driver's lab. Each writes
  * what it made of every job to the file `outcomes`.
  */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 #include "tests/support/expect.h"
 #include "tests/system/scheduler/lab.h"
 

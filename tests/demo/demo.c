@@ -2,9 +2,9 @@
  * `demo FOLDER SCHEDULER`, inside a lab: polls jobs one by one as Toil does, without qshield and then with
  * it, and compares. The jobs are held or have ended, so that the true answers stand still.
  */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/support/logged.h"
 #include "tests/support/process.h"
 

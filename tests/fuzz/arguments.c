@@ -1,5 +1,5 @@
 /* Every dialect's reading of arguments: classifier, bulk command, change commands and ids. */
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "shims/commands.h"
 #include "tests/fuzz/sample.h"
 
@@ -36,7 +36,7 @@ static void check_own_commands(const Sample *sample)
     invocation.args += invocation.arg_count;
     invocation.arg_count = 0;
     Command roster = {0};
-    dialect->roster_command(&invocation, sample->variant, &roster);
+    dialect->job_list_command(&invocation, sample->variant, &roster);
     command_release(&roster);
     JobKeys keys = operand_keys(&sample->classified);
     if (dialect->outcome_command && keys.count && keys.items[0] >= 0) {
@@ -49,8 +49,8 @@ static void check_own_commands(const Sample *sample)
     Words paths = {0};
     if (dialect->output_files)
         dialect->output_files(&sample->classified.invocation, &paths);
-    if (dialect->ledger)
-        dialect->ledger->paths(&sample->classified.invocation, &paths);
+    if (dialect->accounting_file)
+        dialect->accounting_file->paths(&sample->classified.invocation, &paths);
     words_release(&paths);
 }
 

@@ -1,5 +1,5 @@
 /* Every dialect's reading of output: judge, cutter, assembler, roster, outcomes, submits, probe, ledger. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/fuzz/sample.h"
 
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static void check_roster(const Sample *sample)
     Output output = sample->output;
     JobSink sink = {check_job};
     Reader reader = reader_over(&output);
-    check_verdict(dialect->read_roster(&invocation, sample->variant, &reader, &sink), output);
+    check_verdict(dialect->read_job_list(&invocation, sample->variant, &reader, &sink), output);
     reader_release(&reader);
     reader = reader_over(&output);
     if (dialect->read_outcomes)
@@ -91,8 +91,8 @@ static void check_lines(const Sample *sample)
         int64_t end_time = 0;
         if (dialect->line_ticks && sample->classified.call.kind == CALL_SLICED)
             dialect->line_ticks(&sample->classified.call, line);
-        if (dialect->ledger)
-            dialect->ledger->read_line(line, &number, &end_time);
+        if (dialect->accounting_file)
+            dialect->accounting_file->read_line(line, &number, &end_time);
     }
     JobKeys submitted = {0};
     dialect->submitted_jobs(sample->classified.invocation.command, sample->output.out, &submitted);

@@ -1,7 +1,7 @@
 #include "tests/fuzz/sample.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/memory.h"
 #include "shims/commands.h"
 
 #include <err.h>

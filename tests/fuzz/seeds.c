@@ -2,10 +2,10 @@
  * Fills the corpus in $FUZZ_CORPUS. This file is linked with the dialects' unit tests, and the linker's
  * --wrap shows it all that they feed to a dialect: recordings, bulk outputs and other vendors' layouts.
  */
-#include "proxy/base/version.h"
+#include "common/marks.h"
+#include "common/version.h"
+#include "common/wire.h"
 #include "shims/commands.h"
-#include "shims/marks.h"
-#include "shims/wire.h"
 #include "tests/fuzz/sample.h"
 
 #include <criterion/criterion.h>

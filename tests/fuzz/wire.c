@@ -1,7 +1,7 @@
 /* What shims and proxy read from each other: requests, replies and the journal of marks. */
-#include "shims/wire.h"
-#include "proxy/base/files.h"
-#include "shims/marks.h"
+#include "common/wire.h"
+#include "common/files.h"
+#include "common/marks.h"
 #include "tests/fuzz/sample.h"
 
 #include <sys/mman.h>

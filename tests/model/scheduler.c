@@ -1,7 +1,7 @@
 #include "tests/model/scheduler.h"
 
-#include "proxy/base/memory.h"
-#include "proxy/base/words.h"
+#include "common/memory.h"
+#include "common/words.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

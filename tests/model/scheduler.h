@@ -2,7 +2,7 @@
 #ifndef QSHIELD_TESTS_MODEL_SCHEDULER_H
 #define QSHIELD_TESTS_MODEL_SCHEDULER_H
 
-#include "proxy/base/clock.h"
+#include "common/clock.h"
 #include "proxy/dialects/answer.h"
 
 enum { MODEL_JOBS = 400, MODEL_VERSIONS = 8 };

@@ -1,7 +1,7 @@
 #include "tests/model/world.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/version.h"
+#include "common/files.h"
+#include "common/version.h"
 #include "proxy/cache/core.h"
 #include "tests/support/process.h"
 

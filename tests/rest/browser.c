@@ -1,8 +1,8 @@
 #include "tests/rest/browser.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/support/process.h"
 
 #include <criterion/criterion.h>

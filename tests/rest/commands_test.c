@@ -1,5 +1,5 @@
 /* `qshield jobs` and `qshield wait`. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/rest/rest.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "tests/rest/openapi.h"
 
-#include "proxy/base/memory.h"
-#include "proxy/http/page.h"
+#include "common/memory.h"
+#include "proxy/http/routes/page.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

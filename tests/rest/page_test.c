@@ -1,5 +1,5 @@
 /* Starting a browser is slow, so each test tells a longer story. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/rest/browser.h"
 #include "tests/rest/rest.h"
 

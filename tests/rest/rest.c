@@ -1,6 +1,6 @@
 #include "tests/rest/rest.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 void with_five_jobs(void)
 {

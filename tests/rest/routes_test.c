@@ -1,4 +1,4 @@
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/rest/rest.h"
 
 #include <sys/socket.h>

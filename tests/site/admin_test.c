@@ -1,5 +1,5 @@
 /* What an admin does and sees. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/settings/settings.h"
 #include "tests/site/server.h"
 #include "tests/site/world.h"

@@ -1,6 +1,6 @@
 /* The shared budget's script, on a real server. The rates are so low that no token grows during a test. */
-#include "proxy/base/memory.h"
-#include "proxy/site/shared_budget.h"
+#include "common/memory.h"
+#include "proxy/cache/run/shared_budget.h"
 #include "tests/site/server.h"
 
 #include <criterion/criterion.h>

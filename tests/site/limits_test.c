@@ -1,6 +1,6 @@
 /* The site's limits under the loosest settings. Only upper bounds are timed, so load cannot fail them. */
-#include "proxy/base/memory.h"
-#include "shims/wire.h"
+#include "common/memory.h"
+#include "common/wire.h"
 #include "tests/site/server.h"
 #include "tests/site/world.h"
 

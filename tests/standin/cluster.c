@@ -1,8 +1,8 @@
 #include "tests/standin/cluster.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -9,8 +9,8 @@
 #ifndef QSHIELD_STANDIN_CLUSTER_H
 #define QSHIELD_STANDIN_CLUSTER_H
 
-#include "proxy/base/clock.h"
-#include "proxy/base/job.h"
+#include "common/clock.h"
+#include "common/job.h"
 
 enum { MAX_JOBS = 2000000, KILLED_STATUS = 137 };
 

@@ -1,5 +1,5 @@
 /* A stand-in scheduler: one program, which acts by the name that it is called by. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "shims/commands.h"
 #include "tests/standin/server.h"
 #include "tests/support/logged.h"

@@ -1,5 +1,5 @@
 /* qstat and qselect in the layout of OpenPBS 23.06, with job history on. */
-#include "proxy/base/buffer.h"
+#include "common/buffer.h"
 #include "tests/standin/server.h"
 
 #include <ctype.h>

@@ -3,7 +3,7 @@
  * bulk command that was not recorded is cut from a recorded one with the same flags and more ids.
  */
 #include "tests/support/replay.h"
-#include "proxy/base/files.h"
+#include "common/files.h"
 #include "tests/standin/server.h"
 
 #include <stdio.h>

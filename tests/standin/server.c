@@ -1,7 +1,7 @@
 #include "tests/standin/server.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 
 #include <signal.h>
 #include <stdarg.h>

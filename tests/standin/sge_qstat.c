@@ -1,5 +1,5 @@
 /* qstat and qhost in the layout of Son of Grid Engine 8.1.9. */
-#include "proxy/base/buffer.h"
+#include "common/buffer.h"
 #include "tests/standin/server.h"
 #include "tests/support/recording.h"
 

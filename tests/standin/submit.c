@@ -1,7 +1,7 @@
 /* qsub and the commands that change jobs, for both kinds of scheduler. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/words.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/words.h"
 #include "tests/standin/server.h"
 #include "tests/support/recording.h"
 

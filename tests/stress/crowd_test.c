@@ -1,5 +1,5 @@
 /* More callers at once than the proxy starts with descriptors for. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/stress/scenario.h"
 
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 /* The store keeps some things for an hour or a day, so only an injected clock can show that it stays flat. */
-#include "proxy/base/memory.h"
-#include "shims/runtime.h"
+#include "common/memory.h"
+#include "common/runtime.h"
 #include "tests/model/world.h"
 #include "tests/support/process.h"
 

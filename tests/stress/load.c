@@ -1,6 +1,6 @@
 #include "tests/stress/load.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "tests/support/pattern.h"
 #include "tests/support/random.h"
 

@@ -1,6 +1,6 @@
 /* The disk, the files and the clock misbehave. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 #include "tests/stress/scenario.h"
 #include "tests/support/logged.h"
 

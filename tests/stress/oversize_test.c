@@ -1,5 +1,5 @@
 /* Past each limit of size, callers still get the real command's bytes, and the proxy's memory is bounded. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/stress/scenario.h"
 #include "tests/support/expect.h"
 

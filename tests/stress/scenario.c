@@ -1,6 +1,6 @@
 #include "tests/stress/scenario.h"
 
-#include "proxy/base/files.h"
+#include "common/files.h"
 #include "tests/support/expect.h"
 
 #include <glob.h>

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_STRESS_SCENARIO_H
 #define QSHIELD_STRESS_SCENARIO_H
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "tests/stress/truth.h"
 #include "tests/support/random.h"
 

@@ -1,9 +1,9 @@
 #include "tests/stress/truth.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/job.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/job.h"
+#include "common/limits.h"
+#include "common/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 # `make lint`, or `make lint ONLY=dialects/sge`. A file that passed is not checked again until it changes.
 LINT := $(BUILD)/lint
-LINTED_C := $(sort $(shell find proxy shims store tests deploy -name '*.[ch]' 2>/dev/null))
+LINTED_C := $(sort $(shell find common proxy shims store tests deploy -name '*.[ch]' 2>/dev/null))
 LINTED_SHELL = $(sort $(shell grep -rlE '^(.!.*[/ ](ba)?sh|. shellcheck shell=.*)$$' .ci deploy tests \
     --exclude-dir=recordings --exclude='*.[ch]' --exclude='*.md' 2>/dev/null))
 LINTED_PYTHON = $(shell find tests -name '*.py')
@@ -28,3 +28,13 @@ $(LINT)/%.c.ok: %.c $(BUILD)/objects/%.o .clang-format .clang-tidy
 	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(WARNINGS) $(CPPFLAGS) -fno-caret-diagnostics
 	@$(if $(filter tests/%,$<),,gcc $(BASE_CFLAGS) $(WARNINGS) $(CPPFLAGS) -Werror -fanalyzer -c -o /dev/null $<)
 	@touch $@
+
+# A folder includes only itself and those on earlier lines, and no two modules (NAME.c with NAME.h) include each
+# other, however indirectly.
+LAYERS := common store,shims,proxy/settings,proxy/dialects proxy/usage proxy/cache/model proxy/cache/run \
+    proxy/cache/state proxy/cache/fetch proxy/cache proxy/http/core proxy/http/routes proxy/http proxy \
+    proxy/site proxy/cli proxy/main
+
+.PHONY: lint-layers
+lint-layers:
+	@tests/support/check-layers $(LAYERS)

@@ -1,8 +1,8 @@
 #include "tests/support/logged.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/log.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/log.h"
 
 #include <err.h>
 #include <fcntl.h>

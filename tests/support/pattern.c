@@ -1,7 +1,7 @@
 #include "tests/support/pattern.h"
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/memory.h"
+#include "common/buffer.h"
+#include "common/memory.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #ifndef QSHIELD_TESTS_PATTERN_H
 #define QSHIELD_TESTS_PATTERN_H
 
-#include "proxy/base/words.h"
+#include "common/words.h"
 
 /* NULL-terminated, such as ARGV("qstat", "-j", "{id}"). */
 typedef const char *const *Pattern;

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_TESTS_PROCESS_H
 #define QSHIELD_TESTS_PROCESS_H
 
-#include "proxy/base/clock.h"
+#include "common/clock.h"
 #include "proxy/dialects/answer.h"
 #include "tests/support/recording.h"
 

@@ -2,8 +2,8 @@
 #ifndef QSHIELD_TESTS_RANDOM_H
 #define QSHIELD_TESTS_RANDOM_H
 
-#include "proxy/base/bytes.h"
-#include "proxy/base/memory.h"
+#include "common/bytes.h"
+#include "common/memory.h"
 
 typedef struct {
     uint64_t state; /* start it at the seed */

@@ -1,9 +1,9 @@
 #include "tests/support/recording.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/log.h"
+#include "common/memory.h"
 
 #include <errno.h>
 #include <jansson.h>

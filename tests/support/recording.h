@@ -8,8 +8,8 @@
 #ifndef QSHIELD_TESTS_RECORDING_H
 #define QSHIELD_TESTS_RECORDING_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/words.h"
+#include "common/buffer.h"
+#include "common/words.h"
 
 /* A NULL-terminated list: ARGV("qstat", "-j", "4"). */
 #define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -1,6 +1,6 @@
 #include "tests/support/replay.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -125,7 +125,7 @@ static void note_shown(Judging *judging, JobKey job, Presence presence)
 
 Judged judge_output(const Classified *classified, Output output)
 {
-    Judged judged = {.judging = {.shows = note_shown, .lifetime = KEEP_ROUND}};
+    Judged judged = {.judging = {.shows = note_shown, .lifetime = KEEP_USUAL}};
     Feed feed = {.rest = output};
     Reader reader = reader_of(&feed);
     judged.verdict =
@@ -308,7 +308,7 @@ Collected collect_roster(const Classified *classified, unsigned variant, Output 
     Invocation invocation = without_arguments(classified);
     Feed feed = {.rest = output};
     Reader reader = reader_of(&feed);
-    collected.verdict = classified->dialect->read_roster(&invocation, variant, &reader, &collected.sink);
+    collected.verdict = classified->dialect->read_job_list(&invocation, variant, &reader, &collected.sink);
     close_reader(&reader);
     return collected;
 }

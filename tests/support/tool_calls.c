@@ -1,7 +1,7 @@
 #include "tests/support/tool_calls.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 #include "tests/support/recording.h"
 
 #include <err.h>

@@ -1,6 +1,6 @@
 #include "tests/system/http.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 #include <arpa/inet.h>
 #include <err.h>

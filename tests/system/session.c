@@ -1,8 +1,8 @@
 #include "tests/system/session.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "shims/commands.h"
 
 #include <signal.h>

@@ -1,8 +1,8 @@
 #include "tests/system/standin_session.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/support/logged.h"
 
 #include <err.h>

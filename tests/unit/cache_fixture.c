@@ -1,8 +1,8 @@
 #include "tests/unit/cache_fixture.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
+#include "common/files.h"
+#include "common/memory.h"
+#include "common/version.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 #ifndef QSHIELD_TESTS_CACHE_FIXTURE_H
 #define QSHIELD_TESTS_CACHE_FIXTURE_H
 
+#include "common/runtime.h"
 #include "proxy/cache/request.h"
-#include "shims/runtime.h"
 #include "store/store.h"
 #include "tests/support/expect.h"
 #include "tests/support/process.h"

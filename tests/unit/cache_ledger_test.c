@@ -1,6 +1,6 @@
 /* The index of the accounting file finds a job's lines, whatever happens to the file. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 #include "proxy/cache/ledger.h"
 #include "tests/support/random.h"
 #include "tests/unit/cache_fixture.h"

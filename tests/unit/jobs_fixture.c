@@ -1,6 +1,6 @@
 #include "tests/unit/jobs_fixture.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/support/process.h"
 
 #include <inttypes.h>
@@ -62,7 +62,7 @@ static size_t publish(const JobInfo *list, size_t count, bool is_roster)
         intake_add(intake, &list[i]);
     store_begin_writing(jobs.store);
     if (is_roster)
-        store_publish_roster(jobs.store, &jobs.update, intake);
+        store_publish_job_list(jobs.store, &jobs.update, intake);
     else
         store_publish_outcomes(jobs.store, &jobs.update, intake, &sought);
     cr_assert_eq(store_end(jobs.store), STORE_OK, "%s", store_problem(jobs.store));

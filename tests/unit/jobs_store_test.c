@@ -1,4 +1,4 @@
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "store/events.h"
 #include "tests/support/random.h"
 #include "tests/unit/jobs_fixture.h"
@@ -69,7 +69,7 @@ Test(jobs_store, a_job_is_followed_to_its_outcome)
     cr_expect_str_eq(shown(), "1:failed:3");
     cr_expect_eq(sought_count(), 0);
     cr_expect_str_eq(new_events(), "reset, new 1:queued, state 1:running, state 1:ended, state 1:failed:3");
-    cr_expect_eq(store_roster_stamp(jobs.store, jobs.update.source), jobs.update.began);
+    cr_expect_eq(store_job_list_stamp(jobs.store, jobs.update.source), jobs.update.began);
 }
 
 Test(jobs_store, only_news_is_written)
@@ -213,7 +213,7 @@ Test(jobs_store, a_refresh_that_cannot_be_spooled_changes_nothing)
     intake_recall(intake, jobs.store, jobs.update.source);
     intake_add(intake, &(JobInfo){.key = job_plain(2)});
     store_begin_writing(jobs.store);
-    store_publish_roster(jobs.store, &jobs.update, intake);
+    store_publish_job_list(jobs.store, &jobs.update, intake);
     cr_expect_eq(store_end(jobs.store), STORE_FAILED);
     intake_close(intake);
     store_begin_reading(jobs.store);

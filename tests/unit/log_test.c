@@ -1,6 +1,6 @@
-#include "proxy/base/files.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/memory.h"
 #include "tests/support/process.h"
 
 #include <criterion/criterion.h>

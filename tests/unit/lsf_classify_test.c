@@ -1,4 +1,4 @@
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/unit/lsf_versions.h"
 
 typedef struct {

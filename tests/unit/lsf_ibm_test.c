@@ -1,5 +1,5 @@
 /* Inputs written for these tests in the layouts of IBM LSF. None of them came from a real one. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/unit/lsf_versions.h"
 
 #include <time.h>

@@ -1,5 +1,5 @@
 /* Against calls to a real volclava 2.2. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/unit/lsf_versions.h"
 
 #include <string.h>
@@ -176,24 +176,24 @@ Test(lsf_judge, presence_and_lifetime)
         Presence presence;
         Lifetime lifetime;
     } cases[] = {
-        {"lsf/mixed.jsonl", ARGV("bjobs", "7", "999", "4"), job_plain(7), SHOWN_LIVE, KEEP_ROUND},
-        {"lsf/mixed.jsonl", ARGV("bjobs", "7", "999", "4"), job_plain(999), SHOWN_ABSENT, KEEP_ROUND},
-        {"lsf/mixed.jsonl", ARGV("bjobs", "-w", "-a"), job_plain(2), SHOWN_ENDED, KEEP_ROUND},
-        {"lsf/mixed.jsonl", ARGV("bjobs", "-w", "-a"), job_plain(4), SHOWN_LIVE, KEEP_ROUND},
-        {"lsf/mixed.jsonl", ARGV("bjobs", "-l", "3"), job_plain(3), SHOWN_ENDED, KEEP_ROUND},
-        {"lsf/mixed.jsonl", ARGV("bhist", "-l", "2"), job_plain(2), SHOWN_ENDED, KEEP_ROUND},
+        {"lsf/mixed.jsonl", ARGV("bjobs", "7", "999", "4"), job_plain(7), SHOWN_LIVE, KEEP_USUAL},
+        {"lsf/mixed.jsonl", ARGV("bjobs", "7", "999", "4"), job_plain(999), SHOWN_ABSENT, KEEP_USUAL},
+        {"lsf/mixed.jsonl", ARGV("bjobs", "-w", "-a"), job_plain(2), SHOWN_ENDED, KEEP_USUAL},
+        {"lsf/mixed.jsonl", ARGV("bjobs", "-w", "-a"), job_plain(4), SHOWN_LIVE, KEEP_USUAL},
+        {"lsf/mixed.jsonl", ARGV("bjobs", "-l", "3"), job_plain(3), SHOWN_ENDED, KEEP_USUAL},
+        {"lsf/mixed.jsonl", ARGV("bhist", "-l", "2"), job_plain(2), SHOWN_ENDED, KEEP_USUAL},
         {"lsf/mixed.jsonl", ARGV("bhist", "-l", "4"), job_plain(4), SHOWN_LIVE, KEEP_NEVER},
         {"lsf/mixed.jsonl", ARGV("bhist", "7"), job_plain(7), SHOWN_LIVE, KEEP_NEVER},
-        {"lsf/mixed.jsonl", ARGV("bhist", "999"), job_plain(999), SHOWN_ABSENT, KEEP_ROUND},
-        {"lsf/arrays.jsonl", ARGV("bjobs", "20"), job_plain(20), SHOWN_LIVE, KEEP_ROUND},
-        {"lsf/arrays.jsonl", ARGV("bjobs", "22"), job_plain(22), SHOWN_ENDED, KEEP_ROUND},
-        {"lsf/arrays.jsonl", ARGV("bjobs", "20", "20[3]"), job_task(20, 3), SHOWN_ENDED, KEEP_ROUND},
-        {"lsf/fields.jsonl", ARGV("bjobs", "-o", "stat", "5[2]"), job_task(5, 2), SHOWN_ENDED, KEEP_ROUND},
+        {"lsf/mixed.jsonl", ARGV("bhist", "999"), job_plain(999), SHOWN_ABSENT, KEEP_USUAL},
+        {"lsf/arrays.jsonl", ARGV("bjobs", "20"), job_plain(20), SHOWN_LIVE, KEEP_USUAL},
+        {"lsf/arrays.jsonl", ARGV("bjobs", "22"), job_plain(22), SHOWN_ENDED, KEEP_USUAL},
+        {"lsf/arrays.jsonl", ARGV("bjobs", "20", "20[3]"), job_task(20, 3), SHOWN_ENDED, KEEP_USUAL},
+        {"lsf/fields.jsonl", ARGV("bjobs", "-o", "stat", "5[2]"), job_task(5, 2), SHOWN_ENDED, KEEP_USUAL},
         {"lsf/fields.jsonl", ARGV("bjobs", "-o", "stat", "4", "99", "2"), job_plain(4), SHOWN_LIVE,
-         KEEP_ROUND},
+         KEEP_USUAL},
         {"lsf/fields.jsonl", ARGV("bjobs", "-json", "-o", "stat", "99"), job_plain(99), SHOWN_ABSENT,
-         KEEP_ROUND},
-        {"lsf/fields.jsonl", ARGV("bjobs", "-o", "jobid stat", "-a"), job_plain(5), SHOWN_LIVE, KEEP_ROUND},
+         KEEP_USUAL},
+        {"lsf/fields.jsonl", ARGV("bjobs", "-o", "jobid stat", "-a"), job_plain(5), SHOWN_LIVE, KEEP_USUAL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Recording recording = recording_load(cases[i].recording);
@@ -216,7 +216,7 @@ Test(lsf_slice, only_the_history_of_an_ended_job_is_kept)
     cr_assert_eq(cut.count, 18);
     for (size_t i = 0; i < cut.count; i++) {
         uint64_t number = job_number(cut.pieces[i].key);
-        cr_expect_eq(cut.pieces[i].lifetime, number <= 3 || number == 15 ? KEEP_ROUND : KEEP_NEVER, "job %d",
+        cr_expect_eq(cut.pieces[i].lifetime, number <= 3 || number == 15 ? KEEP_USUAL : KEEP_NEVER, "job %d",
                      (int)number);
     }
     cut_release(&cut);
@@ -259,7 +259,7 @@ Test(lsf_roster, has_every_job_and_task)
     Recording recording = recording_load("lsf/fields.jsonl");
     Classified call = on_volclava(ARGV("bjobs"));
     Command command = {0};
-    LSF_DIALECT.roster_command(&call.invocation, 0, &command);
+    LSF_DIALECT.job_list_command(&call.invocation, 0, &command);
     Collected roster = collect_roster(&call, 0, output_for(&recording, &command));
     cr_assert_eq(roster.verdict, VERDICT_DATA);
     cr_expect_eq(roster.count, 15);

@@ -1,4 +1,4 @@
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/pbs/pbs.h"
 #include "proxy/dialects/pbs_family/jobs.h"
 #include "tests/unit/pbs_torque_replay.h"

@@ -1,6 +1,6 @@
 #include "tests/unit/pbs_torque_replay.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "proxy/base/memory.h"
-#include "proxy/http/access.h"
-#include "proxy/http/job_json.h"
-#include "proxy/http/listing.h"
+#include "common/memory.h"
+#include "proxy/http/core/access.h"
+#include "proxy/http/routes/job_json.h"
+#include "proxy/http/routes/listing.h"
 #include "tests/support/random.h"
 #include "tests/unit/jobs_fixture.h"
 

@@ -1,4 +1,4 @@
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/settings/address.h"
 #include "proxy/settings/check.h"
 #include "proxy/settings/table.h"

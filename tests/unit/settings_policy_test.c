@@ -1,6 +1,6 @@
-#include "proxy/base/files.h"
-#include "proxy/base/log.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/memory.h"
 #include "tests/unit/settings_site_fixture.h"
 
 #include <grp.h>

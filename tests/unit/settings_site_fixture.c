@@ -1,6 +1,6 @@
 #include "tests/unit/settings_site_fixture.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

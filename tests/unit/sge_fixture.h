@@ -1,7 +1,7 @@
 #ifndef QSHIELD_TESTS_SGE_FIXTURE_H
 #define QSHIELD_TESTS_SGE_FIXTURE_H
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/sge/sge.h"
 #include "tests/support/expect.h"
 #include "tests/support/replay.h"

@@ -85,22 +85,22 @@ Test(sge_judge, listings_report_their_jobs)
     const char *const *listings[] = {ARGV("qstat"),         ARGV("qstat", "-f"),   ARGV("qstat", "-r"),
                                      ARGV("qstat", "-ext"), ARGV("qstat", "-xml"), ARGV("qstat", "-j", "*")};
     for (size_t i = 0; i < COUNT_OF(listings); i++) {
-        expect_shown("sge/arrays.jsonl", listings[i], job_plain(2), SHOWN_LIVE, KEEP_ROUND);
-        expect_shown("sge/arrays.jsonl", listings[i], job_plain(3), SHOWN_UNSURE, KEEP_ROUND);
+        expect_shown("sge/arrays.jsonl", listings[i], job_plain(2), SHOWN_LIVE, KEEP_USUAL);
+        expect_shown("sge/arrays.jsonl", listings[i], job_plain(3), SHOWN_UNSURE, KEEP_USUAL);
     }
     const char *const *with_ended = ARGV("qstat", "-s", "prsz");
-    expect_shown("sge/mixed.jsonl", with_ended, job_plain(2), SHOWN_ENDED, KEEP_ROUND);
-    expect_shown("sge/arrays.jsonl", with_ended, job_plain(1), SHOWN_LIVE, KEEP_ROUND);
-    expect_shown("sge/arrays.jsonl", with_ended, job_task(1, 12), SHOWN_ENDED, KEEP_ROUND);
+    expect_shown("sge/mixed.jsonl", with_ended, job_plain(2), SHOWN_ENDED, KEEP_USUAL);
+    expect_shown("sge/arrays.jsonl", with_ended, job_plain(1), SHOWN_LIVE, KEEP_USUAL);
+    expect_shown("sge/arrays.jsonl", with_ended, job_task(1, 12), SHOWN_ENDED, KEEP_USUAL);
 }
 
 Test(sge_judge, per_job_calls_report_their_operands)
 {
     const char *mixed = "sge/mixed.jsonl";
-    expect_shown(mixed, ARGV("qstat", "-j", "1,7"), job_plain(1), SHOWN_ABSENT, KEEP_ROUND);
-    expect_shown(mixed, ARGV("qstat", "-xml", "-j", "1,7"), job_plain(7), SHOWN_LIVE, KEEP_ROUND);
-    expect_shown(mixed, ARGV("qstat", "-j", "4abc"), job_plain(4), SHOWN_LIVE, KEEP_ROUND);
-    expect_shown(mixed, ARGV("qacct", "-j", "2"), job_plain(2), SHOWN_ENDED, KEEP_ROUND);
+    expect_shown(mixed, ARGV("qstat", "-j", "1,7"), job_plain(1), SHOWN_ABSENT, KEEP_USUAL);
+    expect_shown(mixed, ARGV("qstat", "-xml", "-j", "1,7"), job_plain(7), SHOWN_LIVE, KEEP_USUAL);
+    expect_shown(mixed, ARGV("qstat", "-j", "4abc"), job_plain(4), SHOWN_LIVE, KEEP_USUAL);
+    expect_shown(mixed, ARGV("qacct", "-j", "2"), job_plain(2), SHOWN_ENDED, KEEP_USUAL);
     expect_shown(mixed, ARGV("qacct", "-j", "4"), job_plain(4), SHOWN_ABSENT, KEEP_BRIEFLY);
 }
 

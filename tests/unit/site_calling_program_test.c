@@ -1,4 +1,4 @@
-#include "proxy/site/calling_program.h"
+#include "proxy/usage/calling_program.h"
 #include "tests/support/process.h"
 
 #include <criterion/criterion.h>

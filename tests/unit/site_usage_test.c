@@ -1,6 +1,6 @@
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/site/census.h"
-#include "proxy/site/usage.h"
+#include "proxy/usage/usage.h"
 #include "tests/support/random.h"
 #include "tests/unit/settings_site_fixture.h"
 
@@ -72,7 +72,7 @@ Test(site_usage, totals_add_up_over_restarts_and_processes)
 {
     Usage *other = open_usage();
     usage_note_call(other, "qacct", "java", 0);
-    usage_note_real_commands(other, 2);
+    usage_note_real_commands(other, "qstat", NULL, 2);
     one_call_by("snakemake");
     one_call_by("snakemake");
     usage_close(other);

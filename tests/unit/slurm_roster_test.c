@@ -28,7 +28,7 @@ Test(slurm_roster, the_commands_are_the_recorded_ones_whatever_the_caller_filter
         classify_argv(&SLURM_DIALECT, SLURM_VERSION, ARGV("squeue"), ARGV("SQUEUE_NAMES=a", "TZ=b"));
     JobKeys keys = slurm_recorded_keys();
     Command command = {0};
-    SLURM_DIALECT.roster_command(&call.invocation, 0, &command);
+    SLURM_DIALECT.job_list_command(&call.invocation, 0, &command);
     expect_recorded_command(&command, &recording.calls[ROSTER]);
     cr_expect_eq(SLURM_DIALECT.outcome_command(&call.invocation, NULL, 0, keys.items, keys.count, &command),
                  keys.count);

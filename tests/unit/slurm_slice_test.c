@@ -204,8 +204,8 @@ Test(slurm_slice, a_killed_job_is_kept_briefly_until_its_steps_are_stored)
     Classified call = slurm_call(ARGV("sacct", "-Pnbj", "23"));
     for (size_t i = 0; i < recording.count; i++) {
         Cut cut = cut_output(&call, 0, NULL, recording.calls[i].output);
-        cr_expect_eq(piece_about(&cut, job_plain(23))->lifetime, i == 0 ? KEEP_BRIEFLY : KEEP_ROUND);
-        cr_expect_eq(piece_about(&cut, job_plain(1))->lifetime, KEEP_ROUND);
+        cr_expect_eq(piece_about(&cut, job_plain(23))->lifetime, i == 0 ? KEEP_BRIEFLY : KEEP_USUAL);
+        cr_expect_eq(piece_about(&cut, job_plain(1))->lifetime, KEEP_USUAL);
         cut_release(&cut);
     }
     classified_release(&call);

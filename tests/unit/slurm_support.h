@@ -9,7 +9,7 @@
 #ifndef QSHIELD_TESTS_SLURM_SUPPORT_H
 #define QSHIELD_TESTS_SLURM_SUPPORT_H
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/slurm/sentinel.h"
 #include "proxy/dialects/slurm/slurm.h"
 #include "tests/support/expect.h"

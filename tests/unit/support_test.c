@@ -1,4 +1,4 @@
-#include "proxy/base/files.h"
+#include "common/files.h"
 #include "tests/support/expect.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/dialects/torque/torque.h"
 #include "tests/unit/pbs_torque_replay.h"
 

@@ -1,6 +1,6 @@
 #include "proxy/cache/views/asked.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

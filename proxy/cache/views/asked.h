@@ -5,7 +5,7 @@
 #ifndef QSHIELD_VIEWS_ASKED_H
 #define QSHIELD_VIEWS_ASKED_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 #include "proxy/settings/settings.h"
 
 typedef struct Asked Asked;

@@ -1,6 +1,6 @@
 #include "proxy/cache/views/bulk.h"
 
-#include "proxy/base/log.h"
+#include "common/log.h"
 #include "proxy/cache/views/publish.h"
 
 #include <errno.h>

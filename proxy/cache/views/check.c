@@ -1,6 +1,6 @@
 #include "proxy/cache/views/check.h"
 
-#include "proxy/base/log.h"
+#include "common/log.h"
 #include "proxy/cache/fetch.h"
 #include "proxy/cache/views/bulk.h"
 #include "proxy/cache/views/compare.h"
@@ -151,7 +151,7 @@ static void release(Query *query)
 
 void check_start(View *view, const Caller *caller)
 {
-    static const QueryKind KIND = {
+    static const TaskKind KIND = {
         .size = sizeof(Check), .uses_store = true, .work = work, .finish = finish, .release = release};
     Request *request = caller->request;
     Check *check = (Check *)query_start(caller->cache, &KIND, request, &view->subject,

@@ -1,7 +1,7 @@
 #include "proxy/cache/views/compare.h"
 
-#include "proxy/base/log.h"
-#include "proxy/base/table.h"
+#include "common/log.h"
+#include "common/table.h"
 
 #include <ctype.h>
 

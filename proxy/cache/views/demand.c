@@ -101,13 +101,13 @@ static void release_bulk(Query *query)
 
 static Subject *start_bulk(View *view, const Caller *caller)
 {
-    static const QueryKind KIND = {.size = sizeof(BulkQuery),
-                                   .uses_store = true,
-                                   .is_refresh = true,
-                                   .prepare = prepare_bulk,
-                                   .work = fetch_bulk,
-                                   .finish = finish_bulk,
-                                   .release = release_bulk};
+    static const TaskKind KIND = {.size = sizeof(BulkQuery),
+                                  .uses_store = true,
+                                  .is_refresh = true,
+                                  .prepare = prepare_bulk,
+                                  .work = fetch_bulk,
+                                  .finish = finish_bulk,
+                                  .release = release_bulk};
     Request *request = caller->request;
     const Call *call = &request->call;
     bool needs_roster = view->discovers && call->scope != SCOPE_USER && !call->reads_files;
@@ -133,7 +133,7 @@ static void count_miss(View *view, Caller *caller, Lacks lacks)
 
 static bool needs_sweep(const View *view, const Caller *caller, Lacks lacks)
 {
-    Lacks by_age = lacks_by_age(caller, &view->subject, view->swept, KEEP_ROUND);
+    Lacks by_age = lacks_by_age(caller, &view->subject, view->swept, KEEP_USUAL);
     bool many_are_outdated = (lacks & LACKS_NEWS) && view->misses.outdated > view->size / JOBS_PER_CALL;
     switch (caller->request->call.scope) {
     case SCOPE_CLUSTER:

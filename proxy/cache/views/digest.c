@@ -1,6 +1,6 @@
 #include "proxy/cache/views/digest.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 #include <unistd.h>
 

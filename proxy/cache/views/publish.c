@@ -1,6 +1,6 @@
 #include "proxy/cache/views/publish.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/cache/lag.h"
 
 #include <stdlib.h>
@@ -121,7 +121,7 @@ static void note_absences(const Publishing *publishing)
         store_note_census(publishing->store, &publishing->sighting,
                           &(Census){&digest->live, &digest->ended, .all_mine = true});
     }
-    if (publishing->query->request->dialect->ledger)
+    if (publishing->query->request->dialect->accounting_file)
         lag_settle(publishing->query, LAG_OF_A_JOB);
 }
 

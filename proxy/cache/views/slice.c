@@ -1,7 +1,7 @@
 #include "proxy/cache/views/slice.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

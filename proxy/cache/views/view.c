@@ -1,6 +1,6 @@
 #include "proxy/cache/views/view.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/cache/core.h"
 #include "proxy/cache/validity.h"
 #include "proxy/cache/views/demand.h"
@@ -109,7 +109,7 @@ static void judge_slice(const View *view, const Caller *caller, const Slice *sli
     draft->stamp = MOMENT_NEVER_DUE;
     for (size_t i = 0, end = 0; i < call->operand_count; i++) {
         size_t first = end;
-        Lifetime lifetime = KEEP_ROUND;
+        Lifetime lifetime = KEEP_USUAL;
         for (; end < selection->count && selection->pieces[end].operand == i; end++)
             if (selection->pieces[end].piece.lifetime > lifetime)
                 lifetime = selection->pieces[end].piece.lifetime;
@@ -162,12 +162,13 @@ static const char *reason_of(const View *view)
     return is_doubtful ? "its bulk command gave nothing that could be cut; the log has the cause" : NULL;
 }
 
-void cache_each_view(const Cache *cache, void (*visit)(void *context, const ViewReport *view), void *context)
+void cache_each_format(const Cache *cache, void (*visit)(void *context, const FormatReport *view),
+                       void *context)
 {
     for (size_t i = 0; i < LIMIT_VIEWS && cache->views.items[i]; i++) {
         const View *view = cache->views.items[i];
         const char *reason = reason_of(view);
-        visit(context, &(ViewReport){buffer_text(&view->command), reason, !reason && view->trust.case_count,
-                                     view->size});
+        visit(context, &(FormatReport){buffer_text(&view->command), reason, !reason && view->trust.case_count,
+                                       view->size});
     }
 }

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_VIEWS_VIEW_H
 #define QSHIELD_VIEWS_VIEW_H
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "proxy/cache/caller.h"
 #include "proxy/cache/views/asked.h"
 #include "proxy/cache/views/trust.h"

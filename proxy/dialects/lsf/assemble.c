@@ -1,7 +1,7 @@
 /* Puts an answer together from a view's pieces. */
 #include "proxy/dialects/lsf/lsf.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/lsf/footer.h"
 #include "proxy/dialects/lsf/ids.h"

@@ -1,7 +1,7 @@
 /* The bulk command of a view, and the cutting of its output. */
 #include "proxy/dialects/lsf/lsf.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/lsf/footer.h"
 #include "proxy/dialects/lsf/format.h"
 #include "proxy/dialects/lsf/ids.h"
@@ -119,7 +119,7 @@ static void cut_record(LsfScan *scan, const LsfRecord *record)
     piece.ended = lsf_record_ended(record);
     piece.mine = cutter->call->scope == SCOPE_USER ||
                  (record->story && bytes_is(record->story->user, cutter->invocation->user));
-    piece.lifetime = history && !piece.ended ? KEEP_NEVER : KEEP_ROUND;
+    piece.lifetime = history && !piece.ended ? KEEP_NEVER : KEEP_USUAL;
     if (depends_on_position(cutter, record))
         piece.tag = bytes_of(record->after_rule ? LSF_TAG_LATER : LSF_TAG_FIRST);
     cutter->cutting->piece(cutter->cutting, &piece);

@@ -1,6 +1,6 @@
 #include "proxy/dialects/lsf/lsf.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/lsf/ids.h"
 
@@ -119,8 +119,8 @@ const Dialect LSF_DIALECT = {
     .line_ticks = line_ticks,
     .submitted_jobs = lsf_submitted_jobs,
     .changed_jobs = lsf_changed_jobs,
-    .roster_command = lsf_roster_command,
-    .read_roster = lsf_read_roster,
+    .job_list_command = lsf_roster_command,
+    .read_job_list = lsf_read_roster,
     .outcome_command = lsf_outcome_command,
     .read_outcomes = lsf_read_outcomes,
     .parse_id = lsf_parse_id,

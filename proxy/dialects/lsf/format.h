@@ -2,7 +2,7 @@
 #ifndef QSHIELD_DIALECTS_LSF_FORMAT_H
 #define QSHIELD_DIALECTS_LSF_FORMAT_H
 
-#include "proxy/base/bytes.h"
+#include "common/bytes.h"
 
 /* The fields that tell which job a row is about, and how it stands. */
 typedef enum { FIELD_ID, FIELD_INDEX, FIELD_STATE, FIELD_NAME } KeyField;

@@ -2,9 +2,9 @@
 #ifndef QSHIELD_DIALECTS_LSF_IDS_H
 #define QSHIELD_DIALECTS_LSF_IDS_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/job.h"
-#include "proxy/base/words.h"
+#include "common/buffer.h"
+#include "common/job.h"
+#include "common/words.h"
 
 /* LSF keeps a job number in an int. */
 #define LSF_MAX_NUMBER ((uint64_t)INT32_MAX)

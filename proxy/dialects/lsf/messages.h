@@ -2,7 +2,7 @@
 #ifndef QSHIELD_DIALECTS_LSF_MESSAGES_H
 #define QSHIELD_DIALECTS_LSF_MESSAGES_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 
 typedef enum {
     SAYS_OTHER,

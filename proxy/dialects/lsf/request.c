@@ -1,7 +1,7 @@
 #include "proxy/dialects/lsf/request.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/dialects/lsf/ids.h"
 #include "proxy/dialects/lsf/lsf.h"
 #include "proxy/dialects/options.h"

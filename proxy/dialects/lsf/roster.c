@@ -1,7 +1,7 @@
 /* The user's jobs in the neutral model, and how they ended. */
 #include "proxy/dialects/lsf/lsf.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/lsf/ids.h"
 #include "proxy/dialects/lsf/scan.h"

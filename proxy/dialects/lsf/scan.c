@@ -1,6 +1,6 @@
 #include "proxy/dialects/lsf/scan.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "proxy/dialects/lsf/ids.h"
 #include "proxy/dialects/lsf/messages.h"
 

@@ -1,6 +1,6 @@
 #include "proxy/dialects/lsf/story.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/lsf/ids.h"
 
 /* A wrapped line is indented to the end of a time, which may or may not have a year. */

@@ -2,8 +2,8 @@
 #ifndef QSHIELD_DIALECTS_LSF_STORY_H
 #define QSHIELD_DIALECTS_LSF_STORY_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/job.h"
+#include "common/buffer.h"
+#include "common/job.h"
 
 typedef enum { END_NONE, END_DONE, END_EXITED } LsfEnd;
 

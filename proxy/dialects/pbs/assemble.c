@@ -1,5 +1,5 @@
 /* Puts qstat's answer about some ids together: id by id, or with -E as one request. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/pbs/pbs.h"
 
 #include <stdlib.h>

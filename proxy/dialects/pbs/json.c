@@ -1,5 +1,5 @@
 /* qstat -f -F json. Values are escaped, so the indentation of a line tells its depth. */
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "proxy/dialects/pbs/pbs.h"
 
 #include <time.h>

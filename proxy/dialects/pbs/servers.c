@@ -1,6 +1,6 @@
 /* The server part of an id. The bulk command asks by bare number, while callers may add a name. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 #include "proxy/dialects/pbs/pbs.h"
 
 #include <strings.h>

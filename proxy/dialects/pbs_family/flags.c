@@ -1,6 +1,6 @@
 #include "proxy/dialects/pbs_family/flags.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/options.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
  * character, and a real record opens with more than that in attributes that precede all free text. So a
  * value cannot imitate a whole opening, and a `Job Id:` line without one is part of the record before it.
  */
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "proxy/dialects/pbs_family/records.h"
 
 #include <stdio.h>

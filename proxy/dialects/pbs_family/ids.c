@@ -1,6 +1,6 @@
 #include "proxy/dialects/pbs_family/ids.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/options.h"
 

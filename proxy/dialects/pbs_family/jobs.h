@@ -2,8 +2,8 @@
 #ifndef QSHIELD_DIALECTS_PBS_FAMILY_JOBS_H
 #define QSHIELD_DIALECTS_PBS_FAMILY_JOBS_H
 
-#include "proxy/base/buffer.h"
-#include "proxy/base/job.h"
+#include "common/buffer.h"
+#include "common/job.h"
 
 /* For a job that has not ended. */
 JobState pbs_live_state(char state);

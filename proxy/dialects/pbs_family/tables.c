@@ -1,5 +1,5 @@
 /* qstat's tables: a header that ends in a line of dashes, then a row for each job. */
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 #include "proxy/dialects/pbs_family/records.h"
 
 #include <ctype.h>

@@ -4,7 +4,7 @@
  */
 #include "proxy/dialects/sge/sge.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 #include <inttypes.h>
 
@@ -28,7 +28,7 @@ void sge_accounting_command(const Invocation *invocation, Command *command)
     words_add(&command->args, "-j");
     words_add(&command->args, "*");
     command->reads_files = true;
-    command->fed_by_ledger = true;
+    command->fed_by_accounting_file = true;
 }
 
 static Bytes field(Bytes record, const char *label)
@@ -153,7 +153,7 @@ static bool cut_record(const Record *record, void *context)
                                     .job = job,
                                     .ended = ended,
                                     .mine = bytes_is(record->job.user, cutter->user),
-                                    .lifetime = ended && !job_is_task(job) ? KEEP_ROUND : KEEP_BRIEFLY,
+                                    .lifetime = ended && !job_is_task(job) ? KEEP_USUAL : KEEP_BRIEFLY,
                                     .bytes = record->text});
     return true;
 }

@@ -4,8 +4,8 @@
  */
 #include "proxy/dialects/sge/sge.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 
 #define MISS_PREFIX "Following jobs do not exist"
 

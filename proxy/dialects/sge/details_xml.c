@@ -7,7 +7,7 @@
  */
 #include "proxy/dialects/sge/sge.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 #include <inttypes.h>
 #include <stdio.h>

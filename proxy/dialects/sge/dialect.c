@@ -1,6 +1,6 @@
 #include "proxy/dialects/sge/sge.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 static const char *const OUTPUT_VARIABLES[] = {"TZ", "MORE_INFO", "SGE_*", NULL};
 
@@ -72,10 +72,10 @@ const Dialect SGE_DIALECT = {
     .line_ticks = sge_line_ticks,
     .submitted_jobs = sge_submitted_jobs,
     .changed_jobs = sge_changed_jobs,
-    .roster_command = sge_roster_command,
-    .read_roster = sge_read_roster,
+    .job_list_command = sge_roster_command,
+    .read_job_list = sge_read_roster,
     .outcome_command = outcome_command,
     .read_outcomes = sge_read_outcomes,
     .parse_id = sge_parse_id,
-    .ledger = &SGE_LEDGER,
+    .accounting_file = &SGE_LEDGER,
 };

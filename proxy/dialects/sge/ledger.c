@@ -51,4 +51,4 @@ static bool read_line(Bytes line, uint64_t *number, int64_t *end_time)
     return true;
 }
 
-const LedgerFormat SGE_LEDGER = {.paths = paths, .read_line = read_line};
+const AccountingFormat SGE_LEDGER = {.paths = paths, .read_line = read_line};

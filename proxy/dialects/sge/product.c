@@ -1,7 +1,7 @@
 /* Which Grid Engine this is, where its files are, and how it fails. */
 #include "proxy/dialects/sge/sge.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 static const struct {
     const char *prefix;

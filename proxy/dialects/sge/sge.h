@@ -74,7 +74,7 @@ Assembly sge_assemble_accounting(const Call *call, const Selection *selection, A
 Verdict sge_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
 
 /* ledger.c */
-extern const LedgerFormat SGE_LEDGER;
+extern const AccountingFormat SGE_LEDGER;
 
 /* judge.c */
 Verdict sge_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging);

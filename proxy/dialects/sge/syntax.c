@@ -1,7 +1,7 @@
 /* The small notations in Grid Engine's arguments and output. */
 #include "proxy/dialects/sge/sge.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 /*
  * The documents are read by line, as no XML parser takes them: values hold raw bytes, and 8.1.9 writes `<` as

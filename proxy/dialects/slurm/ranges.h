@@ -2,7 +2,7 @@
 #ifndef QSHIELD_DIALECTS_SLURM_RANGES_H
 #define QSHIELD_DIALECTS_SLURM_RANGES_H
 
-#include "proxy/base/buffer.h"
+#include "common/buffer.h"
 
 typedef struct {
     uint64_t first;

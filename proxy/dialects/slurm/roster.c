@@ -1,5 +1,5 @@
 /* The user's jobs from squeue, and from sacct how those ended that squeue has forgotten. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"

@@ -2,8 +2,8 @@
  * sacct is asked by id: without -j it leaves out jobs that were never eligible to run. A piece is one job's
  * row with the rows of its steps.
  */
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
@@ -79,7 +79,7 @@ static void emit_record(const Record *record, Cutting *cutting)
     bool may_run_again = state_is(record->state, "NODE_FAIL") || state_is(record->state, "PREEMPTED");
     Piece piece = {
         .ended = slurm_state_is_final(record->state) && !may_run_again,
-        .lifetime = is_half_filled(record) ? KEEP_BRIEFLY : KEEP_ROUND,
+        .lifetime = is_half_filled(record) ? KEEP_BRIEFLY : KEEP_USUAL,
         .bytes = buffer_bytes(&record->text),
     };
     slurm_emit(cutting, record->id, record->raw, &piece);

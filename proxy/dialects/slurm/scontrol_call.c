@@ -1,5 +1,5 @@
 /* scontrol's verbs. Whatever is not known to only read counts as a change. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/options.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/scontrol_records.h"

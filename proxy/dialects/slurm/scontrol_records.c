@@ -1,7 +1,7 @@
 #include "proxy/dialects/slurm/scontrol_records.h"
 
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/states.h"
 

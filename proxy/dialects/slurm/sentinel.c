@@ -1,6 +1,6 @@
 #include "proxy/dialects/slurm/sentinel.h"
 
-#include "proxy/base/limits.h"
+#include "common/limits.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* How a call of squeue is handled, and what its own output shows. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
 #include "proxy/dialects/slurm/squeue.h"

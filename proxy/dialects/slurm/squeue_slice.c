@@ -2,8 +2,8 @@
  * One squeue for all of the user's jobs in every state serves every list of ids and of states. Each row gets
  * a key in front of the caller's format: its raw id, its id and its state. The key becomes the piece's tag.
  */
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"

@@ -1,6 +1,6 @@
 #include "proxy/dialects/slurm/states.h"
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 
 #include <string.h>
 #include <strings.h>

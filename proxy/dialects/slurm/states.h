@@ -1,7 +1,7 @@
 #ifndef QSHIELD_DIALECTS_SLURM_STATES_H
 #define QSHIELD_DIALECTS_SLURM_STATES_H
 
-#include "proxy/base/job.h"
+#include "common/job.h"
 
 typedef struct {
     const char *name;

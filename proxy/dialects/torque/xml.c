@@ -2,8 +2,8 @@
  * qstat -x: for each operand a document, `<Data><Job>...</Job>...</Data>`, all on one line. Values hold raw
  * control characters and invalid UTF-8, which an XML parser would refuse, but `<`, `>` and `&` are escaped.
  */
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "proxy/dialects/torque/torque.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #ifndef QSHIELD_TESTS_UNPACKAGED_H
 #define QSHIELD_TESTS_UNPACKAGED_H
 
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/system/driver.h"
 
 static inline void control_server(ServerAction action)

@@ -1,5 +1,5 @@
 /* Odd arguments, odd jobs and a broken set-up spoil no answer. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/system/product/product.h"
 
 #include <dirent.h>

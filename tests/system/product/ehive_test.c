@@ -2,7 +2,7 @@
  * eHive's calls, on a stand-in that plays answers written here in IBM LSF's layout. eHive ignores the exit
  * status of its listing and declares each worker lost that is not in it; it dies when bacct fails.
  */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "proxy/dialects/lsf/lsf.h"
 #include "tests/system/product/product.h"
 

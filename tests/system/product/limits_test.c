@@ -1,6 +1,6 @@
-/* Past a limit of proxy/base/limits.h, a call still gets the real command's answer. */
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+/* Past a limit of common/limits.h, a call still gets the real command's answer. */
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/system/product/product.h"
 
 #include <sys/resource.h>

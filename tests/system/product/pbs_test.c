@@ -1,5 +1,5 @@
 /* PBS through the whole product: a real server's recorded answers, and the load on the stand-in. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/system/product/product.h"
 
 TestSuite(pbs_replay, .fini = session_end);

@@ -1,7 +1,7 @@
 /* The proxy as a process: how it starts, what it keeps, and how it treats callers that wait. */
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
-#include "proxy/base/memory.h"
+#include "common/files.h"
+#include "common/limits.h"
+#include "common/memory.h"
 #include "tests/system/product/product.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
-#include "proxy/base/memory.h"
-#include "proxy/base/version.h"
+#include "common/memory.h"
+#include "common/version.h"
 #include "tests/system/product/product.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* A real command may be a script that calls other scheduler commands, and so reaches the shims again. */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/system/product/product.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "tests/system/scheduler/lab.h"
 
-#include "proxy/base/files.h"
-#include "proxy/base/limits.h"
+#include "common/files.h"
+#include "common/limits.h"
 #include "shims/commands.h"
 #include "tests/system/relay.h"
 

@@ -1,5 +1,5 @@
 /* Outages, a killed proxy and a damaged store cost no answer. */
-#include "proxy/base/files.h"
+#include "common/files.h"
 #include "tests/support/expect.h"
 #include "tests/system/scheduler/lab.h"
 

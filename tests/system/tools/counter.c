@@ -2,7 +2,7 @@
  * The wrapper that counts real commands. `counter DIR NAME...` fills DIR with a wrapper for each NAME that is
  * on PATH. A wrapper adds a line to DIR/log and execs the real command.
  */
-#include "proxy/base/memory.h"
+#include "common/memory.h"
 #include "tests/support/logged.h"
 #include "tests/support/process.h"
 

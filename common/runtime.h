@@ -1,0 +1,63 @@
+/* The user's runtime directory: the proxy's socket, its store and the shims' marks. */
+#ifndef QSHIELD_COMMON_RUNTIME_H
+#define QSHIELD_COMMON_RUNTIME_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <sys/un.h>
+
+#define RUNTIME_SOCKET "proxy.sock"
+#define RUNTIME_LOCK "proxy.lock"
+#define RUNTIME_STORE "cache.db"
+#define RUNTIME_MARKS "marks"
+#define RUNTIME_BUDGET "budget"
+#define RUNTIME_LOG "proxy.log"
+#define RUNTIME_ANSWERS "answers"
+
+/* Where a proxy that a shim started finds what the shim claimed for it. */
+enum { INHERITED_LOCK_FD = 3, INHERITED_SOCKET_FD = 4 };
+
+typedef enum {
+    DIRECTORY_PRIVATE,
+    DIRECTORY_RELATIVE,
+    DIRECTORY_UNAVAILABLE, /* errno says why */
+    DIRECTORY_FOREIGN,
+    DIRECTORY_EXPOSED, /* ours, but open to others */
+} DirectoryCheck;
+
+/* Makes the directory if it is missing. `*fd` is open only for DIRECTORY_PRIVATE. */
+DirectoryCheck private_directory_open(const char *path, int *fd);
+/* The cause, in words; call it before errno changes. */
+const char *directory_problem(DirectoryCheck check);
+
+typedef struct {
+    char path[PATH_MAX];
+    int fd;
+} Runtime;
+
+/* Fills in the path alone. */
+void runtime_locate(Runtime *runtime);
+/* Locates it, makes it if it is missing, and checks it. */
+DirectoryCheck runtime_open(Runtime *runtime);
+void runtime_close(Runtime *runtime);
+struct sockaddr_un runtime_socket_address(const Runtime *runtime);
+
+typedef enum { CLAIM_WON, CLAIM_TAKEN, CLAIM_FAILED } Claim;
+
+/* Takes the lock that a proxy holds for life, and listens on its socket. Both are close-on-exec. */
+Claim runtime_claim(const Runtime *runtime, int *lock_fd, int *socket_fd);
+/* The pid that the latest proxy wrote into the lock file, or 0. */
+pid_t runtime_proxy_pid(const Runtime *runtime);
+
+/* The state letter of /proc/PID/stat, or NUL if there is no such process. */
+char process_state(pid_t pid);
+
+typedef struct {
+    char text[16];
+} ProcessName;
+
+/* Empty if there is no such process. */
+ProcessName process_name(pid_t pid);
+
+#endif

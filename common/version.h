@@ -1,0 +1,7 @@
+#ifndef QSHIELD_COMMON_VERSION_H
+#define QSHIELD_COMMON_VERSION_H
+
+/* The Makefile and the packages read this line. */
+#define QSHIELD_VERSION "0.1.0"
+
+#endif

@@ -1,7 +1,0 @@
-#ifndef QSHIELD_BASE_VERSION_H
-#define QSHIELD_BASE_VERSION_H
-
-/* The Makefile and the packages read this line. */
-#define QSHIELD_VERSION "0.1.0"
-
-#endif

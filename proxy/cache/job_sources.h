@@ -1,0 +1,62 @@
+/* The user's jobs as one environment sees them: its schedulers, and whether their rosters are fresh. */
+#ifndef QSHIELD_CACHE_ROSTER_VIEWPOINT_H
+#define QSHIELD_CACHE_ROSTER_VIEWPOINT_H
+
+#include "proxy/cache/cache.h"
+#include "proxy/cache/model/sources.h"
+
+typedef struct JobSources JobSources;
+
+/* It keeps a copy of the environment. */
+JobSources *job_sources_open(Cache *cache, const char *const *environment);
+JobSources *job_sources_hold(JobSources *job_sources);
+void job_sources_release(JobSources *job_sources);
+void job_sources_settings(const JobSources *job_sources, Settings *settings);
+
+/* What one request needs. It is fixed at the first look, so that later submits cannot keep it waiting. */
+typedef struct {
+    /* It has had an answer before. Submits and changes then show with the next round. */
+    bool is_following;
+    /* It waits for news anyway, and should not hear of every slow refresh. */
+    bool is_patient;
+    Moment list_after; /* these two ask for more than the round gives; 0 for no more */
+    Moment outcomes_after;
+
+    Moment arrived;
+    Moment round;
+    Moment marks;
+} JobDemand;
+
+typedef enum {
+    JOBS_READY,
+    JOBS_PENDING,     /* look again after a wait */
+    JOBS_UNAVAILABLE, /* there is nothing young enough, and no query to wait for */
+    JOBS_NO_SCHEDULER,
+} JobLookupOutcome;
+
+enum { PROBLEM_SIZE = 200 };
+
+typedef struct {
+    JobLookupOutcome outcome;
+    Sources sources; /* those that have ever answered */
+    Moment stamp;    /* the oldest of theirs */
+    bool stale;
+    bool lacks_outcomes;        /* accounting is failing */
+    char problem[PROBLEM_SIZE]; /* a sentence, or empty */
+    /* What to wait for until the outcome, or the jobs, may differ. */
+    WaitList *wait_list;
+    Moment due;
+} JobLookup;
+
+/* Called for JOBS_READY, in the transaction in which the rosters were found fresh. */
+typedef void JobReader(void *context, Store *store, const JobLookup *look);
+
+/* Starts the queries that are due. `read` may be NULL. */
+JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobReader *read, void *context);
+
+/* Its waiters wake whenever the stored jobs may have changed, and must only note that they did. */
+WaitList *job_news(Cache *cache);
+/* For a waiter that was away. */
+bool job_news_since(Cache *cache, Moment moment);
+
+#endif
