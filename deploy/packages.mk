@@ -2,7 +2,7 @@
 PACKAGES := $(abspath $(BUILD))/packages
 DIST_NAME := qshield-$(VERSION)
 DIST := $(PACKAGES)/$(DIST_NAME).tar.gz
-DIST_FILES = $(wildcard Makefile README.md LICENSE .ci .clang-format .clang-tidy deploy docs proxy shims store tests)
+DIST_FILES = $(wildcard Makefile README.md LICENSE .ci .clang-format .clang-tidy common deploy docs proxy shims store tests)
 RELEASE_TIME = $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null || stat -c %Y Makefile))
 # The packages' own builds must not inherit BUILD, PREFIX or CFLAGS from this make.
 FRESH = env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u BUILD -u PREFIX -u DESTDIR -u CFLAGS -u LDFLAGS

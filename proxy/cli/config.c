@@ -62,7 +62,7 @@ static int show_settings(uid_t user, const char *const *environment)
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         Buffer value = {0};
         setting_show(&SETTINGS[i], &settings, &value);
-        printf("%-13s = %-8s # %s\n", SETTINGS[i].name, buffer_text(&value), buffer_text(&origins[i]));
+        printf("%-19s = %-8s # %s\n", SETTINGS[i].name, buffer_text(&value), buffer_text(&origins[i]));
         buffer_release(&value);
         buffer_release(&origins[i]);
     }

@@ -31,7 +31,7 @@ static bool split_host(Bytes text, char host[SETTING_TEXT_SIZE], int *port)
     return !text.size || (bytes_take_prefix(&text, ":") && read_port(text, port));
 }
 
-bool listen_address_parse(const char *text, struct sockaddr_storage *address)
+bool any_address_parse(const char *text, struct sockaddr_storage *address)
 {
     char host[SETTING_TEXT_SIZE] = "localhost";
     int port = -1;
@@ -42,13 +42,23 @@ bool listen_address_parse(const char *text, struct sockaddr_storage *address)
     struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)};
     if (inet_pton(AF_INET6, host, &six.sin6_addr) == 1) {
         memcpy(address, &six, sizeof six);
-        return IN6_IS_ADDR_LOOPBACK(&six.sin6_addr);
+        return true;
     }
     struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     if (inet_pton(AF_INET, strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host, &four.sin_addr) != 1)
         return false;
     memcpy(address, &four, sizeof four);
-    return ntohl(four.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == LOOPBACK_NETWORK;
+    return true;
+}
+
+bool listen_address_parse(const char *text, struct sockaddr_storage *address)
+{
+    if (!any_address_parse(text, address))
+        return false;
+    if (address->ss_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+           LOOPBACK_NETWORK;
 }
 
 /* Undoes %XX, as in any URL. */

@@ -1,4 +1,4 @@
-/* The two settings that name a place on the network. */
+/* The settings that name a place on the network. */
 #ifndef QSHIELD_SETTINGS_ADDRESS_H
 #define QSHIELD_SETTINGS_ADDRESS_H
 
@@ -8,6 +8,8 @@
 
 /* `listen`: PORT, localhost:PORT, 127.x.y.z:PORT or [::1]:PORT. Port 0 is any free one. */
 bool listen_address_parse(const char *text, struct sockaddr_storage *address);
+/* The same, or any other numeric address with a port, such as 0.0.0.0:8443. */
+bool any_address_parse(const char *text, struct sockaddr_storage *address);
 
 typedef struct {
     char host[SETTING_TEXT_SIZE]; /* or the path of a Unix socket */

@@ -21,7 +21,7 @@
 /* inih cuts a longer line without a word. */
 enum { LONGEST_LINE = 196, MOST_PROBLEMS = 50 };
 
-static const char *const SECTION_NAMES[] = {"defaults", "limits", "group", "user"};
+static const char *const SECTION_NAMES[] = {"defaults", "service", "limits", "group", "user"};
 
 typedef enum { BEFORE_SECTIONS, IN_SECTION, IN_BAD_SECTION } Position;
 
@@ -85,8 +85,10 @@ static void take_heading(Parse *parse, Bytes line)
     else if (parse->role == FILE_OF_USER && !(known && !named && parse->section == SECTION_DEFAULTS))
         complain(parse, "%.*s does not count in a user's file, which needs no section", BYTES_ARG(line));
     else if (!known || named != (parse->section >= SECTION_GROUP))
-        complain(parse, "unknown section %.*s; there are [defaults], [limits], [group NAME] and [user NAME]",
-                 BYTES_ARG(line));
+        complain(
+            parse,
+            "unknown section %.*s; there are [defaults], [limits], [group NAME], [user NAME] and [service]",
+            BYTES_ARG(line));
     else if (bytes_has(rest, ","))
         complain(parse, "%.*s names several; give each its own section", BYTES_ARG(line));
     else
@@ -96,27 +98,42 @@ static void take_heading(Parse *parse, Bytes line)
 /* The limit that caps a setting is what somebody who writes that setting under [limits] wants. */
 static const char *limit_for(const Setting *setting)
 {
-    if (setting == &SETTINGS[SETTING_INTERVAL])
+    if (setting == &SETTINGS[SETTING_INTERVAL] || setting == &SETTINGS[SETTING_WATCH])
         return "; did you mean min_interval?";
-    if (setting == &SETTINGS[SETTING_RATE])
+    if (setting == &SETTINGS[SETTING_RATE] || setting == &SETTINGS[SETTING_PASS_RATE])
         return "; did you mean max_rate?";
-    return setting == &SETTINGS[SETTING_BURST] ? "; did you mean max_burst?" : "";
+    bool is_burst = setting == &SETTINGS[SETTING_BURST] || setting == &SETTINGS[SETTING_PASS_BURST];
+    return is_burst ? "; did you mean max_burst?" : "";
+}
+
+static bool belongs_in(const Setting *setting, SectionKind section)
+{
+    switch (setting->scope) {
+    case SCOPE_ANYONE:
+        return section == SECTION_DEFAULTS;
+    case SCOPE_BOTH:
+        return section != SECTION_SERVICE;
+    case SCOPE_LIMIT:
+        return section >= SECTION_LIMITS;
+    case SCOPE_SITE:
+        return section == SECTION_LIMITS;
+    default:
+        return section == SECTION_SERVICE;
+    }
 }
 
 static bool check_place(Parse *parse, const Setting *setting)
 {
-    bool for_anyone = setting->scope == SCOPE_ANYONE;
-    bool in_defaults = parse->section == SECTION_DEFAULTS;
-    if (parse->role == FILE_OF_USER && !for_anyone)
+    if (parse->role == FILE_OF_USER && !is_for_users(setting))
         complain(parse, "only the site can set %s, in " SITE_FILE, setting->name);
-    else if (for_anyone && (!in_defaults || parse->position == BEFORE_SECTIONS))
-        complain(parse, "%s belongs under [defaults]%s", setting->name,
-                 in_defaults ? "" : limit_for(setting));
-    else if ((!for_anyone && in_defaults) ||
-             (setting->scope == SCOPE_SITE && parse->section != SECTION_LIMITS))
-        complain(parse, "%s belongs under [limits]", setting->name);
-    else
+    else if (parse->position != BEFORE_SECTIONS && belongs_in(setting, parse->section))
         return true;
+    else if (setting->scope == SCOPE_ANYONE)
+        complain(parse, "%s belongs under [defaults]%s", setting->name,
+                 parse->section >= SECTION_LIMITS ? limit_for(setting) : "");
+    else
+        complain(parse, "%s belongs under [%s]", short_name(setting),
+                 setting->scope == SCOPE_SERVICE ? "service" : "limits");
     return false;
 }
 
@@ -137,7 +154,7 @@ static void add_entry(Parse *parse, const Setting *setting, Bytes value)
 {
     Entry entry = {setting, bytes_copy(value), parse->section, duplicate(buffer_text(&parse->whom)),
                    parse->line};
-    Settings scratch;
+    Settings scratch = {0};
     Buffer cause = {0};
     bool valid = setting_parse(setting, entry.value, &scratch, &cause);
     if (!valid)
@@ -153,14 +170,22 @@ static void add_entry(Parse *parse, const Setting *setting, Bytes value)
     entries->items[entries->count++] = entry;
 }
 
+/* [service] has names of its own, and one of them is `listen`. */
+static const Setting *find_setting(const Parse *parse, const char *name, const Setting *(*find)(Bytes, bool))
+{
+    bool in_service = parse->section == SECTION_SERVICE;
+    const Setting *setting = find(bytes_of(name), in_service);
+    return setting ? setting : find(bytes_of(name), !in_service);
+}
+
 static int take_pair(void *context, const char *section, const char *name, const char *value)
 {
     (void)section;
     Parse *parse = context;
-    const Setting *setting = setting_named(bytes_of(name));
-    const Setting *meant = setting ? NULL : setting_like(bytes_of(name));
+    const Setting *setting = find_setting(parse, name, setting_named);
+    const Setting *meant = setting ? NULL : find_setting(parse, name, setting_like);
     if (meant)
-        complain(parse, "unknown setting \"%s\"; did you mean %s?", name, meant->name);
+        complain(parse, "unknown setting \"%s\"; did you mean %s?", name, short_name(meant));
     else if (!setting && strchr(name, '@')) /* a piece of an address, with its password */
         complain(parse, "expected NAME = VALUE");
     else if (!setting)

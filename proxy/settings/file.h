@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 /* Weakest first. */
-typedef enum { SECTION_DEFAULTS, SECTION_LIMITS, SECTION_GROUP, SECTION_USER } SectionKind;
+typedef enum { SECTION_DEFAULTS, SECTION_SERVICE, SECTION_LIMITS, SECTION_GROUP, SECTION_USER } SectionKind;
 
 /* A line whose value setting_parse accepts. */
 typedef struct {

@@ -44,8 +44,28 @@ static double once_every(Duration interval)
     return (double)MINUTE / (double)interval;
 }
 
+static void lift_limits(Settings *site)
+{
+    site->min_interval = NO_LIMIT;
+    site->max_rate = site->max_burst = site->max_submit_rate = site->site_rate = NO_LIMIT;
+    site->shared_budget[0] = '\0';
+    site->allow_bypass = true;
+}
+
+static void complete_submit_limit(Settings *site)
+{
+    site->max_submit_rate = fmax(site->max_submit_rate, 0);
+    if (site->max_submit_burst == NO_LIMIT)
+        site->max_submit_burst = site->max_submit_rate;
+    site->max_submit_burst = site->max_submit_rate > 0 ? fmax(site->max_submit_burst, 1) : 0;
+}
+
 void policy_complete(Settings *site)
 {
+    if (site->exempt)
+        lift_limits(site);
+    site->must_cache = site->cache && site->enforce && !site->allow_bypass;
+    complete_submit_limit(site);
     /* Both of these grant one query an interval, so the interval cannot be the user's to choose. */
     if (site->min_interval <= 0)
         site->min_interval = site->max_rate == 0 || site->shared_budget[0] ? site->interval : 0;
@@ -64,16 +84,47 @@ void policy_complete(Settings *site)
     site->max_rate = fmax(site->max_rate, once_every(24 * HOUR));
 }
 
-void policy_enforce(Settings *settings)
+static void apply_interval_limits(Settings *settings)
 {
     settings->interval = later_of(settings->interval, settings->min_interval);
     if (settings->limited) /* a round is never shorter than the wait for its query */
         settings->interval = later_of(settings->interval, llround((double)MINUTE / settings->max_rate));
-    if (settings->rate == 0)
-        settings->rate = once_every(settings->interval);
-    settings->burst = fmax(settings->burst, 1);
-    if (settings->limited)
-        settings->rate = fmin(settings->rate, settings->max_rate);
-    if (settings->max_burst > 0)
-        settings->burst = fmin(settings->burst, settings->max_burst);
+    if (settings->watch)
+        settings->watch = later_of(settings->watch, settings->min_interval);
+}
+
+static void settle_bucket(const Settings *settings, double *rate, double *burst)
+{
+    if (*rate == 0)
+        *rate = once_every(settings->interval);
+    *burst = fmax(*burst, 1);
+    if (settings->enforce && settings->limited)
+        *rate = fmin(*rate, settings->max_rate);
+    if (settings->enforce && settings->max_burst > 0)
+        *burst = fmin(*burst, settings->max_burst);
+}
+
+void policy_enforce(Settings *settings)
+{
+    settings->cache = !settings->exempt && (settings->cache || settings->must_cache);
+    settings->watch = later_of(settings->watch, 0);
+    if (settings->enforce)
+        apply_interval_limits(settings);
+    settings->one_budget = (is_written(settings, SETTING_RATE) || is_written(settings, SETTING_BURST)) &&
+                           !is_written(settings, SETTING_PASS_RATE) &&
+                           !is_written(settings, SETTING_PASS_BURST);
+    if (settings->one_budget) {
+        settings->pass_rate = settings->rate;
+        settings->pass_burst = settings->burst;
+    }
+    settle_bucket(settings, &settings->rate, &settings->burst);
+    settle_bucket(settings, &settings->pass_rate, &settings->pass_burst);
+}
+
+void policy_lift_for_trial(Settings *settings)
+{
+    if (settings->enforce)
+        return;
+    settings->min_interval = 0;
+    settings->allow_bypass = true;
 }

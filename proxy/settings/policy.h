@@ -12,5 +12,7 @@ bool entry_covers(const Entry *entry, uid_t user);
  */
 void policy_complete(Settings *site);
 void policy_enforce(Settings *settings);
+/* In a trial, takes away the limits that the budget does not count, so that no reader can obey them. */
+void policy_lift_for_trial(Settings *settings);
 
 #endif

@@ -25,6 +25,8 @@ struct SettingsSources {
     Source own;
     uid_t site_owner;
     uid_t user;
+    char *home;            /* NULL for none */
+    bool began_as_another; /* root, in the environment of the user who ran sudo or su */
     bool in_batch_job;
     bool site_was_good; /* else a broken file has no last good limits to keep */
     bool built_in_limits;
@@ -44,17 +46,61 @@ static bool is_batch_job(const char *const *environment)
     return false;
 }
 
-static char *own_file_path(const char *const *environment, uid_t user)
+static bool came_through_sudo(const char *const *environment)
 {
-    const char *folder = environment_get(environment, "XDG_CONFIG_HOME");
-    if (folder && folder[0] == '/')
-        return formatted("%s/qshield/config", folder);
+    const char *caller = environment ? environment_get(environment, "SUDO_UID") : NULL;
+    return caller && strcmp(caller, "0") != 0;
+}
+
+static bool is_of_another_user(const char *const *environment)
+{
     const char *home = environment_get(environment, "HOME");
+    struct stat folder;
+    return came_through_sudo(environment) || (home && stat(home, &folder) == 0 && folder.st_uid != 0);
+}
+
+/* NULL, if the user is root and the environment another's. */
+static const char *const *trusted(const SettingsSources *sources, const char *const *environment)
+{
+    return sources->user == 0 && came_through_sudo(environment) ? NULL : environment;
+}
+
+static const char *const *trusted_start(const SettingsSources *sources, const char *const *environment)
+{
+    return sources->began_as_another ? NULL : trusted(sources, environment);
+}
+
+static char *find_home(const char *const *environment, uid_t user)
+{
+    const char *home = environment ? environment_get(environment, "HOME") : NULL;
     if (!home || home[0] != '/') {
         const struct passwd *account = getpwuid(user);
         home = account ? account->pw_dir : NULL;
     }
+    return home && home[0] == '/' ? duplicate(home) : NULL;
+}
+
+static char *own_file_path(const char *const *environment, const char *home)
+{
+    const char *folder = environment ? environment_get(environment, "XDG_CONFIG_HOME") : NULL;
+    if (folder && folder[0] == '/')
+        return formatted("%s/qshield/config", folder);
     return home ? formatted("%s/.config/qshield/config", home) : NULL;
+}
+
+/* With no home, or too long a path, there is no folder. */
+static void expand_home(const char *home, char folder[SETTING_TEXT_SIZE])
+{
+    if (folder[0] != '~')
+        return;
+    size_t home_size = home ? strlen(home) : 0;
+    size_t rest_size = strlen(folder + 1) + 1;
+    if (!home || home_size + rest_size > SETTING_TEXT_SIZE) {
+        folder[0] = '\0';
+        return;
+    }
+    memmove(folder + home_size, folder + 1, rest_size);
+    memcpy(folder, home, home_size);
 }
 
 static void set_value(SettingsSources *sources, const Setting *setting, const char *value, const char *origin)
@@ -71,6 +117,10 @@ static void set_built_ins(SettingsSources *sources)
         set_value(sources, &SETTINGS[i], SETTINGS[i].built_in, "built-in");
     if (sources->in_batch_job)
         set_value(sources, &SETTINGS[SETTING_IDLE_EXIT], "2m", "built-in, inside a batch job");
+    if (sources->user == 0)
+        set_value(sources, &SETTINGS[SETTING_CACHE], "no", "built-in, for root");
+    sources->from_files.written = 0;
+    sources->from_files.exempt = false;
     if (!sources->built_in_limits)
         return;
     /* The site wants limits, so a slip in its file must not lift them all. */
@@ -78,6 +128,16 @@ static void set_built_ins(SettingsSources *sources)
     set_value(sources, &SETTINGS[SETTING_MIN_INTERVAL], SETTINGS[SETTING_INTERVAL].built_in, ORIGIN);
     set_value(sources, &SETTINGS[SETTING_MAX_RATE], SETTINGS[SETTING_RATE].built_in, ORIGIN);
     set_value(sources, &SETTINGS[SETTING_MAX_BURST], SETTINGS[SETTING_BURST].built_in, ORIGIN);
+}
+
+/* Root acts on what it reads, so a `cache = yes` that the site wrote for everybody does not count for it. */
+static void set_cache(SettingsSources *sources, const Entry *entry, const char *origin)
+{
+    Settings *settings = &sources->from_files;
+    set_value(sources, entry->setting, entry->value, origin);
+    settings->exempt = entry->section >= SECTION_LIMITS && !settings->cache;
+    if (sources->user == 0 && settings->cache && entry->section != SECTION_USER)
+        set_value(sources, entry->setting, "no", "built-in, for root");
 }
 
 static void set_section(SettingsSources *sources, const Source *source, SectionKind section)
@@ -90,7 +150,10 @@ static void set_section(SettingsSources *sources, const Source *source, SectionK
         buffer_printf(&origin, "%s:%u", source->path, entry->line);
         if (section >= SECTION_GROUP)
             buffer_printf(&origin, " [%s %s]", section == SECTION_USER ? "user" : "group", entry->whom);
-        set_value(sources, entry->setting, entry->value, origin.data);
+        if (source == &sources->site && entry->setting == &SETTINGS[SETTING_CACHE])
+            set_cache(sources, entry, origin.data);
+        else
+            set_value(sources, entry->setting, entry->value, origin.data);
         buffer_release(&origin);
     }
 }
@@ -105,7 +168,7 @@ static void note_changes(const Settings *before, const Settings *after, Buffer o
         setting_show(&SETTINGS[i], before, &was);
         setting_show(&SETTINGS[i], after, &is);
         if (!bytes_equal(buffer_bytes(&was), buffer_bytes(&is)))
-            buffer_printf(&origins[i], SETTINGS[i].scope == SCOPE_ANYONE ? "; %s from %s" : "; %s", note,
+            buffer_printf(&origins[i], is_for_users(&SETTINGS[i]) ? "; %s from %s" : "; %s", note,
                           buffer_text(&was));
         buffer_release(&was);
         buffer_release(&is);
@@ -175,7 +238,8 @@ static void read_changed_files(SettingsSources *sources)
     if (own_changed) {
         entries_release(&own->entries);
         words_release(&own->problems);
-        settings_file_read(own->path, FILE_OF_USER, ANY_OWNER, &own->entries, &own->problems);
+        settings_file_read(own->path, FILE_OF_USER, sources->user == 0 ? 0 : ANY_OWNER, &own->entries,
+                           &own->problems);
         log_problems(&own->problems);
     }
     if (site_changed || own_changed)
@@ -187,9 +251,11 @@ SettingsSources *settings_open_at(const char *site_path, uid_t site_owner, uid_t
 {
     SettingsSources *sources = allocate(sizeof *sources);
     sources->site.path = duplicate(site_path);
-    sources->own.path = own_file_path(environment, user);
     sources->site_owner = site_owner;
     sources->user = user;
+    sources->began_as_another = user == 0 && is_of_another_user(environment);
+    sources->home = find_home(trusted_start(sources, environment), user);
+    sources->own.path = own_file_path(trusted_start(sources, environment), sources->home);
     sources->in_batch_job = is_batch_job(environment);
     read_changed_files(sources);
     return sources;
@@ -221,9 +287,11 @@ void settings_resolve(SettingsSources *sources, const char *const *environment, 
 {
     Words problems = {0};
     *settings = sources->from_files;
-    variables_apply(environment, settings, NULL, &problems);
-    variables_apply(stronger, settings, NULL, &problems);
+    variables_apply(trusted_start(sources, environment), settings, NULL, &problems);
+    variables_apply(trusted(sources, stronger), settings, NULL, &problems);
+    expand_home(sources->home, settings->shared_dir);
     policy_enforce(settings);
+    policy_lift_for_trial(settings);
     for (size_t i = 0; i < problems.count; i++)
         log_once(sources, problems.items[i]);
     words_release(&problems);
@@ -236,11 +304,16 @@ void settings_explain(SettingsSources *sources, const char *const *environment, 
     Settings asked = sources->from_files;
     for (size_t i = 0; i < SETTING_COUNT; i++)
         buffer_set(&origins[i], buffer_bytes(&sources->origins[i]));
-    variables_apply(environment, &asked, origins, &problems);
+    variables_apply(trusted_start(sources, environment), &asked, origins, &problems);
+    expand_home(sources->home, asked.shared_dir);
     words_release(&problems);
     *settings = asked;
     policy_enforce(settings);
     note_changes(&asked, settings, origins, "limited");
+    if (!settings->one_budget)
+        return;
+    buffer_set(&origins[SETTING_PASS_RATE], bytes_of("as rate: no pass_* is set, so there is one budget"));
+    buffer_set(&origins[SETTING_PASS_BURST], bytes_of("as burst"));
 }
 
 void settings_problems(SettingsSources *sources, const char *const *environment, Words *problems)
@@ -267,5 +340,6 @@ void settings_close(SettingsSources *sources)
     source_release(&sources->own);
     for (size_t i = 0; i < SETTING_COUNT; i++)
         buffer_release(&sources->origins[i]);
+    free(sources->home);
     free(sources);
 }

@@ -30,8 +30,12 @@ static const char *const EXPECTED[] = {
     [KIND_NUMBER] = "a plain number such as 30 or 0.5",
     [KIND_SWITCH] = "yes or no",
     [KIND_LISTEN] = "a port or a loopback address such as 127.0.0.1:8080",
+    [KIND_ADDRESS] = "a port or an address such as 127.0.0.1:8080 or 0.0.0.0:8443",
     [KIND_ORIGINS] = "a list of origins such as https://grafana.example.org",
     [KIND_SERVER] = "an address such as redis://USER:PASSWORD@HOST:6379 (no TLS, database 0)",
+    [KIND_FOLDER] = "none or a folder that begins with / or ~/",
+    [KIND_PATH] = "a path that begins with /",
+    [KIND_ACCOUNT] = "the name of one account",
 };
 
 static bool is_one_of(const char *text, const char *const *words)
@@ -106,10 +110,15 @@ static bool refuse_range(const Setting *setting, const char *text, Buffer *cause
     return false;
 }
 
+static bool may_be_none(const Setting *setting)
+{
+    return !is_for_users(setting) || setting == &SETTINGS[SETTING_WATCH];
+}
+
 static bool parse_quantity(const Setting *setting, const char *text, void *field, Buffer *cause)
 {
     double quantity = NO_LIMIT;
-    bool lifted = setting->scope != SCOPE_ANYONE && is_one_of(text, NONE);
+    bool lifted = may_be_none(setting) && is_one_of(text, NONE);
     if (!lifted && !read_quantity(setting->kind, text, &quantity))
         return refuse(setting, text, cause);
     if (!lifted && (quantity < setting->least || quantity > setting->most))
@@ -140,9 +149,22 @@ static bool is_well_formed(SettingKind kind, const char *text)
 {
     struct sockaddr_storage port;
     ServerAddress server;
-    if (kind == KIND_LISTEN)
+    switch (kind) {
+    case KIND_LISTEN:
         return listen_address_parse(text, &port);
-    return kind == KIND_SERVER ? server_address_parse(text, &server) : are_origins(text);
+    case KIND_ADDRESS:
+        return any_address_parse(text, &port);
+    case KIND_SERVER:
+        return server_address_parse(text, &server);
+    case KIND_FOLDER:
+        return text[0] == '/' || strncmp(text, "~/", 2) == 0;
+    case KIND_PATH:
+        return text[0] == '/';
+    case KIND_ACCOUNT:
+        return !strpbrk(text, " \t,:/");
+    default:
+        return are_origins(text);
+    }
 }
 
 static bool parse_text(const Setting *setting, const char *text, char *field, Buffer *cause)
@@ -159,7 +181,7 @@ static bool parse_text(const Setting *setting, const char *text, char *field, Bu
     return true;
 }
 
-bool setting_parse(const Setting *setting, const char *text, Settings *settings, Buffer *cause)
+static bool parse_field(const Setting *setting, const char *text, Settings *settings, Buffer *cause)
 {
     void *field = (char *)settings + setting->offset;
     if (setting->kind == KIND_DURATION || setting->kind == KIND_NUMBER)
@@ -172,13 +194,21 @@ bool setting_parse(const Setting *setting, const char *text, Settings *settings,
     return true;
 }
 
+bool setting_parse(const Setting *setting, const char *text, Settings *settings, Buffer *cause)
+{
+    if (!parse_field(setting, text, settings, cause))
+        return false;
+    settings->written |= UINT64_C(1) << (setting - SETTINGS);
+    return true;
+}
+
 static bool is_unset(const Setting *setting, const void *field)
 {
     switch (setting->kind) {
     case KIND_DURATION:
-        return setting->scope != SCOPE_ANYONE && *(const Duration *)field <= 0;
+        return may_be_none(setting) && *(const Duration *)field <= 0;
     case KIND_NUMBER:
-        return setting->scope != SCOPE_ANYONE && *(const double *)field <= 0;
+        return may_be_none(setting) && *(const double *)field <= 0;
     case KIND_SWITCH:
         return false;
     default:

@@ -20,7 +20,7 @@ static bool split_variable(const char *entry, Bytes *name, Bytes *value)
 
 static bool apply_value(const Setting *setting, Bytes value, Settings *settings, Buffer *cause)
 {
-    if (setting->scope != SCOPE_ANYONE) {
+    if (!is_for_users(setting)) {
         buffer_printf(cause, "only the site can set %s, in " SITE_FILE, setting->name);
         return false;
     }
@@ -36,7 +36,8 @@ void variables_apply(const char *const *environment, Settings *settings, Buffer 
     for (; environment && *environment; environment++) {
         Bytes name = {0};
         Bytes value = {0};
-        const Setting *setting = split_variable(*environment, &name, &value) ? setting_named(name) : NULL;
+        const Setting *setting =
+            split_variable(*environment, &name, &value) ? setting_named(name, false) : NULL;
         if (!setting)
             continue;
         Buffer cause = {0};
@@ -53,11 +54,11 @@ void variables_check_spelling(const char *const *environment, Words *problems)
     for (; environment && *environment; environment++) {
         Bytes name = {0};
         Bytes value = {0};
-        if (!split_variable(*environment, &name, &value) || setting_named(name))
+        if (!split_variable(*environment, &name, &value) || setting_named(name, false))
             continue;
         /* QSHIELD_DIR and QSHIELD_BYPASS are no settings, so a name that is like none may well be right. */
-        const Setting *meant = setting_like(name);
-        if (!meant || meant->scope != SCOPE_ANYONE)
+        const Setting *meant = setting_like(name, false);
+        if (!meant || !is_for_users(meant))
             continue;
         Buffer problem = {0};
         buffer_add_text(&problem, PREFIX);

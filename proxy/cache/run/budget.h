@@ -1,7 +1,7 @@
 /*
- * The token buckets from which every real status command is paid: the user's own, the site's limit on this
- * host, and the one shared between hosts. The first two are files, so they also bind a restarted proxy and a
- * shim that has none. Safe on any thread.
+ * The token buckets from which every real status command is paid: the user's own two, the site's limit on
+ * this host, and the one shared between hosts. All but the last are files, so they also bind a restarted
+ * proxy and a shim that has none. In a trial the site's buckets delay nothing. Safe on any thread.
  */
 #ifndef QSHIELD_CACHE_BUDGET_H
 #define QSHIELD_CACHE_BUDGET_H
@@ -17,15 +17,25 @@ typedef enum {
     SPEND_NEED,    /* a caller has no safe answer: `pass_rate` and `pass_burst` */
     SPEND_RENEWAL, /* renews a safe answer: `rate` and `burst` */
     SPEND_WATCH,   /* looks early for changes: the same bucket, but it leaves some tokens for renewals */
+    SPEND_SUBMIT,  /* a submit: the site's `max_submit_rate` and `max_submit_burst`, and nothing else */
 } Spending;
+
+/* A limit as a person is told of it: "your pass_rate of 300 a minute". */
+typedef struct {
+    const char *name; /* of the setting; NULL for no limit */
+    double per_minute;
+    bool is_of_site;
+} Limit;
 
 /* With no `runtime_directory` (-1), the user's bucket is kept beside the site's. */
 Budget *budget_open(int runtime_directory);
 void budget_close(Budget *budget);
 
 double budget_tokens(Budget *budget, const Settings *settings);
-/* How long until `count` more commands have had their token. */
+/* How long until `count` more commands have had their token. Cheap: it reads the files ten times a second. */
 Duration budget_delay(Budget *budget, const Settings *settings, Spending spending, double count);
+/* The limit that the next command would wait for: the site's, if that is one of two. As cheap. */
+Limit budget_limit(Budget *budget, const Settings *settings, Spending spending);
 /* Takes a token and returns 0, or takes none and returns how long to wait. */
 Duration budget_take(Budget *budget, const Settings *settings, Spending spending);
 /* Takes the next token even if it is not there yet, ahead of all who wait, and returns when it will be. */

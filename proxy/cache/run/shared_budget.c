@@ -52,8 +52,8 @@ static bool run_script(const Settings *settings, const char *user, int cost, int
     if (whole_site)
         words_add(&command, "qshield:site");
     words_adopt(&command, formatted("%d", cost));
-    add_bucket(&command, settings->limited ? settings->max_rate : settings->rate,
-               settings->limited ? settings->max_burst : settings->burst);
+    add_bucket(&command, settings->limited ? settings->max_rate : settings->pass_rate,
+               settings->limited ? settings->max_burst : settings->pass_burst);
     if (whole_site)
         add_bucket(&command, settings->site_rate, settings->site_rate * SITE_BURST_TIME / MINUTE);
 
