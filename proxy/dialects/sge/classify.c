@@ -173,6 +173,9 @@ static void classify_qstat(const Invocation *invocation, Call *call)
         return;
     call->kind = CALL_WHOLE;
     call->options = count_options(invocation, NAMES("-xml")) ? SGE_XML : 0;
+    const char *users = value_of(invocation, "-u");
+    if (users && strcmp(users, invocation->user) != 0)
+        call->options |= SGE_OTHER_USERS;
     const char *list = value_of(invocation, "-j");
     if (list)
         classify_details(invocation, list, call);
@@ -222,6 +225,7 @@ static void classify_qhost(const Invocation *invocation, Call *call)
         return;
     call->kind = CALL_WHOLE;
     call->listing = count_options(invocation, NAMES("-j", "-u")) ? LISTS_UNREAD_JOBS : LISTS_NO_JOBS;
+    call->options = SGE_OTHER_USERS;
 }
 
 void sge_classify(const Invocation *invocation, Call *call)

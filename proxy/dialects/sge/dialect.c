@@ -54,6 +54,23 @@ static size_t outcome_command(const Invocation *invocation, const Call *call, un
     return key_count;
 }
 
+/*
+ * Measured on 8.1.9. `qstat -j` loads only the jobs named, and a listing those of the users named. qacct asks
+ * no daemon, but reads the whole accounting file from the file server unless it is fed a few lines.
+ */
+static Tariff tariff(const Invocation *invocation, const Call *call, QueryKind kind)
+{
+    (void)invocation;
+    if (!call)
+        return (Tariff){.fixed = 15000, .per_job = 540, .loads = SCOPE_USER};
+    if (call->accounting)
+        return (Tariff){.fixed = kind == QUERY_OWN ? 1000000 : 4000, .per_job = 300, .loads = SCOPE_IDS};
+    if (call->operand_count || call->listing == LISTS_NO_JOBS)
+        return (Tariff){.fixed = 6000, .per_job = 1100, .loads = SCOPE_IDS};
+    Scope loads = call->options & (SGE_DETAILS | SGE_OTHER_USERS) ? SCOPE_CLUSTER : SCOPE_USER;
+    return (Tariff){.fixed = 15000, .per_job = 360, .loads = loads};
+}
+
 const Dialect SGE_DIALECT = {
     .name = "sge",
     .title = "Grid Engine",
@@ -76,6 +93,7 @@ const Dialect SGE_DIALECT = {
     .read_job_list = sge_read_roster,
     .outcome_command = outcome_command,
     .read_outcomes = sge_read_outcomes,
+    .tariff = tariff,
     .parse_id = sge_parse_id,
     .accounting_file = &SGE_LEDGER,
 };

@@ -16,8 +16,9 @@ extern const Dialect SGE_DIALECT;
 
 /* Call.options */
 enum {
-    SGE_DETAILS = 1 << 0, /* qstat -j with a list, or qacct -j with one job or name */
-    SGE_XML = 1 << 1,     /* by the arguments; a defaults file can turn it on as well */
+    SGE_DETAILS = 1 << 0,     /* qstat -j with a list, or qacct -j with one job or name */
+    SGE_XML = 1 << 1,         /* by the arguments; a defaults file can turn it on as well */
+    SGE_OTHER_USERS = 1 << 2, /* a listing whose arguments ask for more than the caller's jobs */
 };
 
 typedef enum { SGE_CLASSIC, SGE_SON, SGE_UNIVA, SGE_CLUSTER_SCHEDULER } SgeProduct;
