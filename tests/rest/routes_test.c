@@ -132,10 +132,13 @@ Test(routes, oversize_and_broken_requests_are_cut)
 {
     cr_expect_eq(request_at(0, "POST /v1/refresh", ARGV("Content-Length: 1025"))->status, 413);
     cr_expect_eq(request_at(0, "POST /cli/jobs", ARGV("Content-Length: 4194305"))->status, 413);
-    const char *const *requests = ARGV(
-        formatted("GET /%09000d HTTP/1.1\r\n\r\n", 0), formatted("GET / HTTP/1.1\r\nX: %09000d\r\n\r\n", 0),
-        formatted("POST /v1/refresh HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n800\r\n%02048d\r\n", 0),
-        "\x16\x03\x01 not HTTP\r\n\r\n");
+    const char *const *requests =
+        ARGV(formatted("GET /%09000d HTTP/1.1\r\nHost: localhost\r\n\r\n", 0),
+             formatted("GET / HTTP/1.1\r\nHost: localhost\r\nX: %09000d\r\n\r\n", 0),
+             formatted("POST /v1/refresh HTTP/1.1\r\nHost: localhost\r\n"
+                       "Transfer-Encoding: chunked\r\n\r\n800\r\n%02048d\r\n",
+                       0),
+             "\x16\x03\x01 not HTTP\r\n\r\n");
     for (; *requests; requests++) {
         Connection connection = http_connect();
         http_send(&connection, *requests);
@@ -151,8 +154,8 @@ Test(routes, large_bodies_wait_their_turn)
     Connection slow[16];
     for (size_t i = 0; i < COUNT_OF(slow); i++) {
         slow[i] = http_connect();
-        http_send(&slow[i],
-                  "POST /cli/jobs HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 4194304\r\n\r\n");
+        http_send(&slow[i], "POST /cli/jobs HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+                            "Content-Length: 4194304\r\n\r\n");
         cr_assert(http_take_until(&slow[i], "100 Continue", &(Buffer){0}));
     }
     Connection late = http_connect();

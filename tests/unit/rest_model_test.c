@@ -165,8 +165,12 @@ Test(rest_model, any_bytes_give_valid_json_and_valid_text_is_kept)
             bytes[at] = (char)RANDOM_OF(&random, EDGES);
         json_t *ours = json_text((Bytes){bytes, size});
         json_t *theirs = json_stringn(bytes, size);
-        if (!ours || (theirs && !json_equal(ours, theirs)))
+        buffer_resize(&text, 0);
+        add_json_string(&text, (Bytes){bytes, size});
+        json_t *written = json_loads(buffer_text(&text), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        if (!json_equal(ours, written) || (theirs && !json_equal(ours, theirs)))
             cr_assert_fail("case %d", i);
+        json_decref(written);
         json_decref(ours);
         json_decref(theirs);
     }
