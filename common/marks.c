@@ -98,7 +98,7 @@ MarkReading mark_take(Bytes *rest, Mark *mark)
     if (head.checksum != checksum_of(record))
         return MARK_GARBLED;
     *mark = (Mark){
-        .kind = head.kind <= MARK_CHANGE_ALL ? (MarkKind)head.kind : MARK_CHANGE_ALL, /* from a newer shim */
+        .kind = head.kind <= MARK_EXPIRE ? (MarkKind)head.kind : MARK_CHANGE_ALL, /* from a newer shim */
         .cluster = head.cluster,
         .nonce = head.nonce,
         .command = bytes_head(bytes_after(record, sizeof head), head.command_size),

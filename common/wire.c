@@ -126,7 +126,7 @@ bool wire_decode_reply(Bytes body, Reply *reply)
     for (size_t i = 0; i < NUMBERS; i++)
         if (!bytes_take_number(&body, &numbers[i]) || !bytes_take_prefix(&body, i + 1 < NUMBERS ? " " : "\n"))
             return false;
-    if (numbers[ACTION] > ACTION_CHANGE || numbers[STATUS] > UCHAR_MAX ||
+    if (numbers[ACTION] > ACTION_NOTICE || numbers[STATUS] > UCHAR_MAX ||
         numbers[OUT_SIZE] + numbers[ERR_SIZE] != body.size)
         return false;
     *reply = (Reply){

@@ -6,6 +6,7 @@
 #include "common/site_file.h"
 #include "common/version.h"
 #include "common/wire.h"
+#include "common/words.h"
 #include "shims/client.h"
 #include "shims/commands.h"
 #include "shims/lookup.h"
@@ -101,7 +102,7 @@ static void print_and_exit(const Shim *shim, Runtime *runtime, const Reply *repl
 }
 
 /* Returns CONTACT_MADE if the proxy wants to be asked again. */
-static Contact ask_once(const Shim *shim, Bytes body)
+static Contact ask_once(Shim *shim, Bytes body)
 {
     Runtime runtime;
     if (runtime_open(&runtime) != DIRECTORY_PRIVATE)
@@ -116,6 +117,10 @@ static Contact ask_once(const Shim *shim, Bytes body)
         print_and_exit(shim, &runtime, &reply);
         contact = CONTACT_LOST;
     }
+    if (reply.action == ACTION_NOTICE) {
+        write_all(STDERR_FILENO, reply.err);
+        shim->flags |= WIRE_HAD_NOTICE;
+    }
     runtime_close(&runtime);
     buffer_release(&response.raw);
     if (reply.action == ACTION_RUN)
@@ -125,9 +130,8 @@ static Contact ask_once(const Shim *shim, Bytes body)
     return contact;
 }
 
-static _Noreturn void ask_proxy(const Shim *shim)
+static bool encode_request(const Shim *shim, Buffer *body)
 {
-    Buffer body = {0};
     WireRequest request = {
         .version = QSHIELD_VERSION,
         .flags = shim->flags,
@@ -139,9 +143,16 @@ static _Noreturn void ask_proxy(const Shim *shim)
         .arg_count = shim->arg_count,
         .environment = (const char *const *)environ,
     };
-    wire_encode_request(&request, &body);
+    buffer_resize(body, 0);
+    wire_encode_request(&request, body);
+    return body->size <= LIMIT_REQUEST_BYTES;
+}
+
+static _Noreturn void ask_proxy(Shim *shim)
+{
+    Buffer body = {0};
     Duration pause = MILLISECOND;
-    for (int lost = 0; lost < MOST_LOST_PROXIES && body.size <= LIMIT_REQUEST_BYTES;) {
+    for (int lost = 0; lost < MOST_LOST_PROXIES && encode_request(shim, &body);) {
         Contact contact = ask_once(shim, buffer_bytes(&body));
         if (contact == CONTACT_NO_PROXY || contact == CONTACT_STUCK)
             break;
@@ -171,6 +182,8 @@ int main(int argc, char **argv)
                 argv[0]);
         return EXIT_NOT_FOUND;
     }
+    if (argc == 2 && list_has((const char *const[]){"--help", "--usage", "--version", NULL}, argv[1]))
+        become_real_program(shim.real.path, argv);
     Role role = shim.command->role;
     if (role == ROLE_SUBMIT)
         relay_submit(shim.real.path, argv);

@@ -47,6 +47,9 @@ void session_begin(const char *tree, const char *logged_path, const char *const 
     session.environments[THROUGH_SHIMS] = words_from(environment);
     session.environments[AROUND_SHIMS] = words_from(environment);
     session_set(lend(formatted("QSHIELD_DIR=%s", session.runtime)));
+    /* Root is cached only if it asks, and not by variables that sudo may have brought along. */
+    session_set("QSHIELD_CACHE=yes");
+    session_set("SUDO_UID=0");
     /* A proxy that a crashed test leaves behind goes by itself. */
     session_set("QSHIELD_IDLE_EXIT=5m");
     for (const char *const *name = ARGV("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"); *name; name++)
