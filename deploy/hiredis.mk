@@ -9,7 +9,7 @@ LIBRARY_LIBS += $(or $(shell $(PKG_CONFIG) --libs hiredis),-lhiredis)
 endif
 
 # Installing hiredis after a first build must not leave the object without it.
-$(BUILD)/objects/proxy/site/redis.o: $(BUILD)/generated/hiredis-$(HIREDIS)
+$(BUILD)/objects/proxy/cache/run/redis.o: $(BUILD)/generated/hiredis-$(HIREDIS)
 
 $(BUILD)/generated/hiredis-%:
 	@mkdir -p $(@D) && rm -f $(@D)/hiredis-* && touch $@

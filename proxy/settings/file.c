@@ -184,10 +184,10 @@ static int take_pair(void *context, const char *section, const char *name, const
     Parse *parse = context;
     const Setting *setting = find_setting(parse, name, setting_named);
     const Setting *meant = setting ? NULL : find_setting(parse, name, setting_like);
-    if (meant)
-        complain(parse, "unknown setting \"%s\"; did you mean %s?", name, short_name(meant));
-    else if (!setting && strchr(name, '@')) /* a piece of an address, with its password */
+    if (!setting && strchr(name, '@')) /* a piece of an address, with its password */
         complain(parse, "expected NAME = VALUE");
+    else if (meant)
+        complain(parse, "unknown setting \"%s\"; did you mean %s?", name, short_name(meant));
     else if (!setting)
         complain(parse, "unknown setting \"%s\"; `qshield config` lists them all", name);
     else if (check_place(parse, setting))

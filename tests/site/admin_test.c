@@ -84,7 +84,7 @@ Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
     cr_expect(ran.status == 0 && ran_printed(&ran, "held") && !ran.err.size, "%s", buffer_text(&ran.err));
     ran_release(&ran);
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "cat $QSHIELD_DIR/proxy.log"), "built-in limits hold"));
-    cr_expect(prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval      = 30s"));
+    cr_expect(prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval            = 30s"));
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "! qshield doctor"), SITE_FILE ":2: max_rate must be"));
     cr_expect(syslog_gets("event=site_file_broken user=user1"));
     cr_expect(prints("root", 0, METRICS, "\nqshield_site_file_ok 0\n"));
@@ -150,13 +150,13 @@ Test(admin, config_shows_origins_and_checks_the_live_file)
     world_begin();
     world_set_site_file("[limits]\nmax_rate = 6\n[user user2]\nmax_rate = 60\n");
     cr_expect(prints("user1", 0, ARGV("QSHIELD_RATE=99", "qshield", "config"),
-                     "\nrate          = 6        # QSHIELD_RATE; limited from 99\n"));
+                     "\nrate                = 6        # QSHIELD_RATE; limited from 99\n"));
     cr_expect(prints("root", 0, ARGV("qshield", "config", "--user", "user2"),
-                     "max_rate      = 60       # " SITE_FILE ":4 [user user2]\n"));
+                     "max_rate            = 60       # " SITE_FILE ":4 [user user2]\n"));
     cr_expect(prints("user1", 0, ARGV("qshield", "config", "--check"), SITE_FILE ": ok\n"));
 
     cr_assert_eq(chown(SITE_FILE, getpwnam("user1")->pw_uid, 0), 0);
-    cr_expect(prints("user1", 0, ARGV("qshield", "config"), "max_rate      = none"));
+    cr_expect(prints("user1", 0, ARGV("qshield", "config"), "max_rate            = none"));
     Ran ran = run_as("root", 0, ARGV("qshield", "config", "--check", SITE_FILE));
     cr_expect(ran.status == 1 && strstr(buffer_text(&ran.err), "only if root owns it"));
     ran_release(&ran);
