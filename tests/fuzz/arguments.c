@@ -35,9 +35,9 @@ static void check_own_commands(const Sample *sample)
     Invocation invocation = sample->classified.invocation;
     invocation.args += invocation.arg_count;
     invocation.arg_count = 0;
-    Command roster = {0};
-    dialect->job_list_command(&invocation, sample->variant, &roster);
-    command_release(&roster);
+    Command list = {0};
+    dialect->job_list_command(&invocation, sample->variant, &list);
+    command_release(&list);
     JobKeys keys = operand_keys(&sample->classified);
     if (dialect->outcome_command && keys.count && keys.items[0] >= 0) {
         Command outcomes = {0};

@@ -8,7 +8,8 @@ FUZZ_BYTES_outputs := 16384
 FUZZ_BYTES_wire := 1024
 FUZZ_SHARED := $(BUILD)/objects/tests/fuzz/sample.o $(SUPPORT) $(LIBRARY)
 DIALECT_TESTS := $(wildcard $(COMMAND_LISTS:proxy/dialects/%/commands.def=tests/unit/%_*.c))
-SEED_TAPS := classified_release judge_output cut_output collect_roster collect_outcomes
+SEED_TAPS := classified_release judge_output cut_output collect_job_list collect_watch collect_outcomes collect_details \
+    collect_counts
 
 .PHONY: fuzz fuzzers fuzz-seeds $(FUZZERS:%=fuzz-%)
 

@@ -1,4 +1,5 @@
-/* Every dialect's reading of output: judge, cutter, assembler, roster, outcomes, submits, probe, ledger. */
+/* Every dialect's reading of output: judge, cutter, assembler, job list, outcomes, submits, probe, accounting
+ * file. */
 #include "common/memory.h"
 #include "tests/fuzz/sample.h"
 
@@ -65,7 +66,7 @@ static Reader reader_over(Output *output)
     return (Reader){.end = ending_of, .source = output, .unread = output->out, .drained = true};
 }
 
-static void check_roster(const Sample *sample)
+static void check_job_list(const Sample *sample)
 {
     const Dialect *dialect = sample->classified.dialect;
     Invocation invocation = sample->classified.invocation;
@@ -108,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!sample_read((Bytes){(const char *)data, size}, &sample))
         return 0;
     check_call(&sample);
-    check_roster(&sample);
+    check_job_list(&sample);
     check_lines(&sample);
     sample_release(&sample);
     return 0;

@@ -17,7 +17,7 @@
 WRAPPED(classified_release);
 WRAPPED(judge_output);
 WRAPPED(cut_output);
-WRAPPED(collect_roster);
+WRAPPED(collect_job_list);
 WRAPPED(collect_outcomes);
 
 static const char *corpus(void)
@@ -46,10 +46,10 @@ Cut __wrap_cut_output(const Classified *classified, unsigned variant, const JobK
     return __real_cut_output(classified, variant, keys, output);
 }
 
-Collected __wrap_collect_roster(const Classified *classified, unsigned variant, Output output)
+Collected __wrap_collect_job_list(const Classified *classified, unsigned variant, Output output)
 {
     sample_save(corpus(), classified, variant, output);
-    return __real_collect_roster(classified, variant, output);
+    return __real_collect_job_list(classified, variant, output);
 }
 
 Collected __wrap_collect_outcomes(const Classified *classified, Output output)

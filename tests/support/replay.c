@@ -271,11 +271,17 @@ void cut_release(Cut *cut)
     *cut = (Cut){0};
 }
 
+#define TEXTS_OF(job)                                                                                        \
+    {                                                                                                        \
+        &(job)->id, &(job)->name, &(job)->user, &(job)->queue, &(job)->native_state, &(job)->hosts,          \
+            &(job)->reason, &(job)->cluster, &(job)->stdout_path, &(job)->stderr_path, &(job)->work_dir      \
+    }
+
 static void job_release(const JobInfo *job)
 {
-    const Bytes texts[] = {job->id, job->name, job->user, job->queue, job->native_state, job->hosts};
+    const Bytes *texts[] = TEXTS_OF(job);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        disown(texts[i]);
+        disown(*texts[i]);
 }
 
 static void collect_job(JobSink *sink, const JobInfo *job)
@@ -289,7 +295,7 @@ static void collect_job(JobSink *sink, const JobInfo *job)
         kept = &collected->jobs[collected->count++];
     }
     *kept = *job;
-    Bytes *texts[] = {&kept->id, &kept->name, &kept->user, &kept->queue, &kept->native_state, &kept->hosts};
+    Bytes *texts[] = TEXTS_OF(kept);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = owned(*texts[i]);
 }
@@ -302,26 +308,54 @@ static Invocation without_arguments(const Classified *classified)
     return invocation;
 }
 
-Collected collect_roster(const Classified *classified, unsigned variant, Output output)
+typedef enum { READ_JOB_LIST, READ_WATCH, READ_OUTCOMES, READ_DETAILS } JobReader;
+
+static Collected collect(const Classified *classified, JobReader kind, unsigned variant, Output output)
 {
+    const Dialect *dialect = classified->dialect;
     Collected collected = {.sink = {collect_job}};
     Invocation invocation = without_arguments(classified);
     Feed feed = {.rest = output};
     Reader reader = reader_of(&feed);
-    collected.verdict = classified->dialect->read_job_list(&invocation, variant, &reader, &collected.sink);
+    if (kind == READ_JOB_LIST || kind == READ_WATCH)
+        collected.verdict = (kind == READ_WATCH ? dialect->read_watch : dialect->read_job_list)(
+            &invocation, variant, &reader, &collected.sink);
+    else
+        collected.verdict = (kind == READ_DETAILS ? dialect->read_details : dialect->read_outcomes)(
+            &invocation, &reader, &collected.sink);
     close_reader(&reader);
     return collected;
 }
 
+Collected collect_job_list(const Classified *classified, unsigned variant, Output output)
+{
+    return collect(classified, READ_JOB_LIST, variant, output);
+}
+
+Collected collect_watch(const Classified *classified, unsigned variant, Output output)
+{
+    return collect(classified, READ_WATCH, variant, output);
+}
+
 Collected collect_outcomes(const Classified *classified, Output output)
 {
-    Collected collected = {.sink = {collect_job}};
+    return collect(classified, READ_OUTCOMES, 0, output);
+}
+
+Collected collect_details(const Classified *classified, Output output)
+{
+    return collect(classified, READ_DETAILS, 0, output);
+}
+
+Verdict collect_counts(const Classified *classified, Output output, JobCounts *counts)
+{
     Invocation invocation = without_arguments(classified);
     Feed feed = {.rest = output};
     Reader reader = reader_of(&feed);
-    collected.verdict = classified->dialect->read_outcomes(&invocation, &reader, &collected.sink);
+    *counts = (JobCounts){COUNT_UNKNOWN, COUNT_UNKNOWN};
+    Verdict verdict = classified->dialect->read_counts(&invocation, &reader, counts);
     close_reader(&reader);
-    return collected;
+    return verdict;
 }
 
 const JobInfo *collected_job(const Collected *collected, JobKey key)

@@ -87,8 +87,12 @@ typedef struct {
 } Collected;
 
 /* These read only the dialect, user, version and environment of `classified`. */
-Collected collect_roster(const Classified *classified, unsigned variant, Output output);
+Collected collect_job_list(const Classified *classified, unsigned variant, Output output);
+#define collect_roster collect_job_list
+Collected collect_watch(const Classified *classified, unsigned variant, Output output);
 Collected collect_outcomes(const Classified *classified, Output output);
+Collected collect_details(const Classified *classified, Output output);
+Verdict collect_counts(const Classified *classified, Output output, JobCounts *counts);
 /* NULL if it was not reported. */
 const JobInfo *collected_job(const Collected *collected, JobKey key);
 void collected_release(Collected *collected);

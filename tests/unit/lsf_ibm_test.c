@@ -188,27 +188,27 @@ Test(lsf_ibm, a_version_without_jobindex_gets_the_next_variant)
     Classified call = on_ibm(ARGV("bjobs", "-o", "stat", "71"));
     Output refusal = output_of("", "<jobindex> in the format string is not a valid field name.\n", 255);
     Cut cut = cut_output(&call, 0, NULL, refusal);
-    Collected roster = collect_roster(&call, 0, refusal);
+    Collected list = collect_job_list(&call, 0, refusal);
     cr_expect_eq(cut.verdict, VERDICT_NEXT_VARIANT);
-    cr_expect_eq(roster.verdict, VERDICT_NEXT_VARIANT);
-    collected_release(&roster);
+    cr_expect_eq(list.verdict, VERDICT_NEXT_VARIANT);
+    collected_release(&list);
     cut_release(&cut);
     classified_release(&call);
 }
 
-Test(lsf_ibm, roster_by_fields)
+Test(lsf_ibm, job_list_by_fields)
 {
     Classified call = on_ibm(ARGV("bjobs"));
-    Collected roster = collect_roster(
+    Collected list = collect_job_list(
         &call, 0,
         output_of(
             "JOBID|JOBINDEX|STAT|USER|QUEUE|EXIT_CODE|EXEC_HOST|SUBMIT_TIME|START_TIME|FINISH_TIME|JOB_NAME\n"
             "71|0|UNKWN|user1|long|-|8*n1:4*n2|Mar  9 08:15|Mar  9 08:16|Mar 12 08:16 L|a|b\n"
             "72|2|EXIT|user1|short|3|n1|Mar  9 08:15|Mar  9 08:16|Mar  9 08:20 L|map[2]\n",
             "", 0));
-    cr_assert(roster.verdict == VERDICT_DATA && roster.count == 2);
-    const JobInfo *live = collected_job(&roster, job_plain(71));
-    const JobInfo *ended = collected_job(&roster, job_task(72, 2));
+    cr_assert(list.verdict == VERDICT_DATA && list.count == 2);
+    const JobInfo *live = collected_job(&list, job_plain(71));
+    const JobInfo *ended = collected_job(&list, job_task(72, 2));
     cr_assert(live && ended);
     expect_bytes(live->name, "a|b");
     expect_bytes(live->hosts, "n1,n2");
@@ -217,40 +217,40 @@ Test(lsf_ibm, roster_by_fields)
     cr_expect_eq(ended->submit_time % 86400, 8 * 3600 + 15 * 60);
     int64_t age = time(NULL) - ended->end_time;
     cr_expect(age >= -86400 && age <= 366 * 86400);
-    collected_release(&roster);
+    collected_release(&list);
     classified_release(&call);
 }
 
-Test(lsf_ibm, roster_by_long_records)
+Test(lsf_ibm, job_list_by_long_records)
 {
     Classified call = on_ibm(ARGV("bjobs"));
-    Collected roster = collect_roster(&call, 1, output_of(RECORD_81 LSF_RULE RECORD_82 "\n", "", 0));
-    cr_assert(roster.verdict == VERDICT_DATA && roster.count == 2);
-    const JobInfo *job = &roster.jobs[0];
+    Collected list = collect_job_list(&call, 1, output_of(RECORD_81 LSF_RULE RECORD_82 "\n", "", 0));
+    cr_assert(list.verdict == VERDICT_DATA && list.count == 2);
+    const JobInfo *job = &list.jobs[0];
     expect_bytes(job->id, "81[4]");
     expect_bytes(job->user, "user1");
     expect_bytes(job->hosts, "rack1-07,rack1-08");
     cr_expect(job->state == JOB_FAILED && job->exit_status == 3);
     cr_expect_eq(job->submit_time, 1615277700);
     cr_expect_eq(job->end_time - job->start_time, 270);
-    expect_bytes(roster.jobs[1].name, "sleep 5");
-    collected_release(&roster);
+    expect_bytes(list.jobs[1].name, "sleep 5");
+    collected_release(&list);
     classified_release(&call);
 }
 
 Test(lsf_ibm, a_blank_lost_at_a_wrap_hides_no_label)
 {
     Classified call = on_ibm(ARGV("bjobs"));
-    Collected roster =
-        collect_roster(&call, 1,
-                       output_of("\nJob <83>, Job Name <x>,\n"
-                                 "                     User <user1>, Project <default>, Status\n"
-                                 "                     <RUN>, Queue <short>, Command <true>\n\n",
-                                 "", 0));
-    cr_assert_eq(roster.count, 1);
-    expect_bytes(roster.jobs[0].name, "x");
-    cr_expect_eq(roster.jobs[0].state, JOB_RUNNING);
-    collected_release(&roster);
+    Collected list =
+        collect_job_list(&call, 1,
+                         output_of("\nJob <83>, Job Name <x>,\n"
+                                   "                     User <user1>, Project <default>, Status\n"
+                                   "                     <RUN>, Queue <short>, Command <true>\n\n",
+                                   "", 0));
+    cr_assert_eq(list.count, 1);
+    expect_bytes(list.jobs[0].name, "x");
+    cr_expect_eq(list.jobs[0].state, JOB_RUNNING);
+    collected_release(&list);
     classified_release(&call);
 }
 

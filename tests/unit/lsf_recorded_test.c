@@ -151,12 +151,12 @@ Test(lsf_judge, no_outage_is_data)
             if (needs_daemon && (call.call.kind == CALL_WHOLE || call.call.kind == CALL_SLICED)) {
                 Judged judged = judge_output(&call, recorded->output);
                 Cut cut = cut_output(&call, 0, NULL, recorded->output);
-                Collected roster = collect_roster(&call, 0, recorded->output);
+                Collected list = collect_job_list(&call, 0, recorded->output);
                 cr_expect(judged.verdict == VERDICT_FAILED && cut.verdict == VERDICT_FAILED &&
-                              roster.verdict == VERDICT_FAILED,
+                              list.verdict == VERDICT_FAILED,
                           "%s", recorded->label);
                 failures++;
-                collected_release(&roster);
+                collected_release(&list);
                 cut_release(&cut);
                 judged_release(&judged);
             }
@@ -254,31 +254,31 @@ static void expect_job(const Collected *jobs, JobKey key, const char *expected)
     free(got);
 }
 
-Test(lsf_roster, has_every_job_and_task)
+Test(lsf_job_list, has_every_job_and_task)
 {
     Recording recording = recording_load("lsf/fields.jsonl");
     Classified call = on_volclava(ARGV("bjobs"));
     Command command = {0};
     LSF_DIALECT.job_list_command(&call.invocation, 0, &command);
-    Collected roster = collect_roster(&call, 0, output_for(&recording, &command));
-    cr_assert_eq(roster.verdict, VERDICT_DATA);
-    cr_expect_eq(roster.count, 15);
-    expect_job(&roster, job_plain(1), "1|ok|user1|normal|done|DONE|node1|0|111");
-    expect_job(&roster, job_plain(2), "2|fail3|user1|normal|failed|EXIT|node1|3|111");
-    expect_job(&roster, job_plain(3), "3|par3|user1|normal|running|RUN|node1|-1|110");
-    expect_job(&roster, job_plain(4), "4|two words|user1|short|held|PSUSP||-1|100");
-    expect_job(&roster, job_task(5, 2), "5[2]|arr[2]|user1|normal|failed|EXIT|node1|3|111");
-    expect_job(&roster, job_plain(7), "7|echo x[3]|user1|normal|held|PSUSP||-1|100");
-    expect_job(&roster, job_task(8, 7), "8[7]|one[7]|user1|normal|held|PSUSP||-1|100");
-    expect_job(&roster, job_plain(12), "12|killed|user1|normal|failed|EXIT||-1|101");
-    expect_job(&roster, job_plain(13),
+    Collected list = collect_job_list(&call, 0, output_for(&recording, &command));
+    cr_assert_eq(list.verdict, VERDICT_DATA);
+    cr_expect_eq(list.count, 15);
+    expect_job(&list, job_plain(1), "1|ok|user1|normal|done|DONE|node1|0|111");
+    expect_job(&list, job_plain(2), "2|fail3|user1|normal|failed|EXIT|node1|3|111");
+    expect_job(&list, job_plain(3), "3|par3|user1|normal|running|RUN|node1|-1|110");
+    expect_job(&list, job_plain(4), "4|two words|user1|short|held|PSUSP||-1|100");
+    expect_job(&list, job_task(5, 2), "5[2]|arr[2]|user1|normal|failed|EXIT|node1|3|111");
+    expect_job(&list, job_plain(7), "7|echo x[3]|user1|normal|held|PSUSP||-1|100");
+    expect_job(&list, job_task(8, 7), "8[7]|one[7]|user1|normal|held|PSUSP||-1|100");
+    expect_job(&list, job_plain(12), "12|killed|user1|normal|failed|EXIT||-1|101");
+    expect_job(&list, job_plain(13),
                "13|x>, User <u>, Project <p>, Status <DONE>, Queue <q|user1|normal|held|PSUSP||-1|100");
-    collected_release(&roster);
+    collected_release(&list);
     classified_release(&call);
     recording_release(&recording);
 }
 
-Test(lsf_roster, outcomes_are_of_ended_jobs_only)
+Test(lsf_job_list, outcomes_are_of_ended_jobs_only)
 {
     Recording recording = recording_load("lsf/fields.jsonl");
     Classified call = on_volclava(ARGV("bjobs"));

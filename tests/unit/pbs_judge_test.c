@@ -72,11 +72,11 @@ Test(pbs_judge, an_outage_is_never_data)
         if (recorded->output.status <= 1)
             continue;
         Classified call = classify_line(&PBS_DIALECT, "qstat -f -Fjson 4");
-        Collected roster = collect_roster(&call, 0, recorded->output);
+        Collected list = collect_job_list(&call, 0, recorded->output);
         cr_expect_eq(verdict_on(recorded), VERDICT_FAILED, "%s", recorded->label);
         cr_expect_eq(verdict_on_bulk(&PBS_DIALECT, "qstat -f -Fjson 4", 0, recorded->output), VERDICT_FAILED);
-        cr_expect_eq(roster.verdict, VERDICT_FAILED);
-        collected_release(&roster);
+        cr_expect_eq(list.verdict, VERDICT_FAILED);
+        collected_release(&list);
         classified_release(&call);
     }
     recording_release(&recording);

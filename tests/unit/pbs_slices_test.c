@@ -55,7 +55,7 @@ Test(pbs_slices, equal_the_recorded_calls)
     cr_expect_eq(count_exact_slices("pbs/mixed.jsonl"), 248);
     cr_expect_eq(count_exact_slices("pbs/mixed-json-release.jsonl"), 17);
     cr_expect_eq(count_exact_slices("pbs/arrays.jsonl"), 49);
-    cr_expect_eq(count_exact_slices("pbs/roster.jsonl"), 6);
+    cr_expect_eq(count_exact_slices("pbs/job-list.jsonl"), 6);
 }
 
 static void expect_lines_from(const char *name, const char *bulk_line, const char *const *lines)

@@ -150,28 +150,28 @@ Test(torque, an_outage_is_never_data)
     for (const Recorded *recorded = outage.calls; recorded < outage.calls + outage.count; recorded++) {
         Classified call = classify_recorded(&TORQUE_DIALECT, "", recorded);
         cr_expect_eq(judge_output(&call, recorded->output).verdict, VERDICT_FAILED, "%s", recorded->label);
-        cr_expect_eq(collect_roster(&call, 0, recorded->output).verdict, VERDICT_FAILED);
+        cr_expect_eq(collect_job_list(&call, 0, recorded->output).verdict, VERDICT_FAILED);
         cr_expect_eq(verdict_on_bulk(&TORQUE_DIALECT, "qstat -x 4", 0, recorded->output), VERDICT_FAILED);
         classified_release(&call);
     }
     recording_release(&outage);
 }
 
-Test(torque, roster)
+Test(torque, list)
 {
     static const JobState states[] = {JOB_ENDED, JOB_ENDED, JOB_ENDED, JOB_SUSPENDED, JOB_HELD, JOB_QUEUED};
     Classified caller = classify_line(&TORQUE_DIALECT, "qstat");
-    Collected roster = collect_roster(&caller, 0, recorded_line(&mixed, "qstat -t -n -1 -u user1")->output);
-    cr_assert(roster.verdict == VERDICT_DATA && roster.count == 15);
+    Collected list = collect_job_list(&caller, 0, recorded_line(&mixed, "qstat -t -n -1 -u user1")->output);
+    cr_assert(list.verdict == VERDICT_DATA && list.count == 15);
     for (size_t i = 0; i < COUNT_OF(states); i++)
-        cr_expect_eq(roster.jobs[i].state, states[i], "job %zu", i);
-    const JobInfo *task = collected_job(&roster, job_task(10, 3));
+        cr_expect_eq(list.jobs[i].state, states[i], "job %zu", i);
+    const JobInfo *task = collected_job(&list, job_task(10, 3));
     expect_bytes(task->id, "10[3]");
     expect_bytes(task->name, "arr-3");
     expect_bytes(task->queue, "batch");
     expect_bytes(task->hosts, "node1");
-    expect_bytes(roster.jobs[4].hosts, "");
-    collected_release(&roster);
+    expect_bytes(list.jobs[4].hosts, "");
+    collected_release(&list);
     classified_release(&caller);
 }
 

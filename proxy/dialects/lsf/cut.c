@@ -118,7 +118,7 @@ static void cut_record(LsfScan *scan, const LsfRecord *record)
     bool history = scan->request->program == PROGRAM_BHIST;
     piece.ended = lsf_record_ended(record);
     piece.mine = cutter->call->scope == SCOPE_USER ||
-                 (record->story && bytes_is(record->story->user, cutter->invocation->user));
+                 (record->long_record && bytes_is(record->long_record->user, cutter->invocation->user));
     piece.lifetime = history && !piece.ended ? KEEP_NEVER : KEEP_USUAL;
     if (depends_on_position(cutter, record))
         piece.tag = bytes_of(record->after_rule ? LSF_TAG_LATER : LSF_TAG_FIRST);

@@ -30,9 +30,14 @@ Assembly lsf_assemble(const Invocation *invocation, const Call *call, Selection 
 void lsf_submitted_jobs(const char *command, Bytes output, JobKeys *jobs);
 bool lsf_changed_jobs(const Invocation *invocation, JobKeys *jobs);
 
-void lsf_roster_command(const Invocation *invocation, unsigned variant, Command *command);
-Verdict lsf_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+void lsf_job_list_command(const Invocation *invocation, unsigned variant, Command *command);
+Verdict lsf_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+BulkBuilder lsf_watch_command;
 BulkBuilder lsf_outcome_command;
 Verdict lsf_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
+
+Tariff lsf_tariff(const Invocation *invocation, const Call *call, QueryKind kind);
+void lsf_count_command(const Invocation *invocation, Command *command);
+Verdict lsf_read_counts(const Invocation *invocation, Reader *reader, JobCounts *counts);
 
 #endif

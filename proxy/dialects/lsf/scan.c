@@ -62,8 +62,8 @@ bool lsf_record_ended(const LsfRecord *record)
 {
     JobState state = JOB_QUEUED;
     if (lsf_read_state(record->state, &state))
-        return job_state_is_final(state) && (!record->story || record->story->finished.size);
-    return record->story && record->story->end != END_NONE;
+        return job_state_is_final(state) && (!record->long_record || record->long_record->finished.size);
+    return record->long_record && record->long_record->end != END_NONE;
 }
 
 static void scan_other(LsfScan *scan)

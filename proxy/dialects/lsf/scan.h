@@ -1,10 +1,10 @@
-/* One pass over a command's output, in any layout: judging, cutting and the roster all read through it. */
+/* One pass over a command's output, in any layout: judging, cutting and the job list all read through it. */
 #ifndef QSHIELD_DIALECTS_LSF_SCAN_H
 #define QSHIELD_DIALECTS_LSF_SCAN_H
 
 #include "proxy/dialects/dialect.h"
+#include "proxy/dialects/lsf/long_record.h"
 #include "proxy/dialects/lsf/request.h"
-#include "proxy/dialects/lsf/story.h"
 
 /* The fields that a bulk command puts ahead of the caller's -o, and that the scan takes off again. */
 typedef enum { KEYS_NONE, KEYS_WITH_INDEX, KEYS_WITH_NAME } LsfKeys;
@@ -19,7 +19,7 @@ typedef struct {
     bool after_rule; /* a rule preceded it */
     Bytes state;
     Bytes name;
-    const LsfStory *story; /* in the long layout */
+    const LsfLongRecord *long_record; /* in the long layout */
     Bytes bytes;
 } LsfRecord;
 

@@ -32,14 +32,14 @@ static void close_section(Section *section)
 {
     LsfScan *scan = section->scan;
     if (section->job != JOB_NONE) {
-        LsfStory story = lsf_read_story(buffer_bytes(&section->text), &section->unwrapped);
+        LsfLongRecord facts = lsf_read_long_record(buffer_bytes(&section->text), &section->unwrapped);
         LsfRecord record = {
             .job = section->job,
             .forged = section->forged,
             .after_rule = section->after_rule,
-            .state = scan->request->program == PROGRAM_BHIST ? (Bytes){0} : story.state,
-            .name = story.name,
-            .story = &story,
+            .state = scan->request->program == PROGRAM_BHIST ? (Bytes){0} : facts.state,
+            .name = facts.name,
+            .long_record = &facts,
             .bytes = buffer_bytes(&section->text),
         };
         lsf_scan_report(scan, &record);

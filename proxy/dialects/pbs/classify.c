@@ -89,7 +89,8 @@ static CallKind classify_job_status(const Invocation *invocation, const Flags *f
 {
     call->options = layout_of(flags) | (has_any_flag(flags, "xH") ? PBS_HISTORY : 0) |
                     (has_any_flag(flags, "E") ? PBS_EXPRESS : 0) |
-                    (has_any_flag(flags, "t") ? PBS_SUBJOBS : 0);
+                    (has_any_flag(flags, "t") ? PBS_SUBJOBS : 0) |
+                    (selects_caller(invocation, flags) ? PBS_BY_USER : 0);
     if (flags->naming == NAMES_NOTHING || flags->naming == NAMES_DESTINATIONS) {
         call->listing =
             pbs_layout(call) == PBS_UNREAD ? LISTS_UNREAD_JOBS : listing_of(invocation, flags, "irHJ");
@@ -117,7 +118,7 @@ static CallKind classify_qselect(const Invocation *invocation, Call *call)
     Flags flags = {0};
     if (!read_flags(invocation, QSELECT_LETTERS, &flags, call) || flags.naming != NAMES_NOTHING)
         return CALL_PASS;
-    call->options = PBS_ID_LINES;
+    call->options = PBS_ID_LINES | (selects_caller(invocation, &flags) ? PBS_BY_USER : 0);
     call->listing = listing_of(invocation, &flags, "aAchHJlNpqrstP");
     return CALL_WHOLE;
 }

@@ -1,5 +1,7 @@
 #include "proxy/dialects/pbs/pbs.h"
 
+#include "proxy/dialects/pbs_family/costs.h"
+
 static bool recognise(Bytes out, Bytes err, int status, Buffer *version)
 {
     (void)err;
@@ -53,9 +55,14 @@ const Dialect PBS_DIALECT = {
     .line_ticks = line_ticks,
     .submitted_jobs = pbs_submitted_jobs,
     .changed_jobs = changed_jobs,
-    .job_list_command = pbs_roster_command,
-    .read_job_list = pbs_read_roster,
+    .job_list_command = pbs_job_list_command,
+    .read_job_list = pbs_read_job_list,
     .outcome_command = pbs_outcome_command,
     .read_outcomes = pbs_read_outcomes,
+    .watch_command = pbs_watch_command,
+    .read_watch = pbs_read_watch,
+    .tariff = pbs_tariff,
+    .count_command = pbs_count_command,
+    .read_counts = pbs_read_counts,
     .parse_id = pbs_parse_id,
 };

@@ -22,9 +22,10 @@ enum {
     PBS_HISTORY = 0x10, /* -x or -H: finished jobs are shown */
     PBS_EXPRESS = 0x20, /* -E: all ids go in one request */
     PBS_SUBJOBS = 0x40, /* -t: an array is followed by its subjobs */
+    PBS_BY_USER = 0x80, /* -u with the caller's name: the server selects */
 };
 
-/* The variants of the bulk and roster commands. */
+/* The variants of the bulk and job list commands. */
 enum { PBS_WITH_HISTORY, PBS_WITHOUT_HISTORY };
 
 static inline PbsLayout pbs_layout(const Call *call)
@@ -77,11 +78,17 @@ Verdict pbs_cut(const Invocation *invocation, const Call *call, unsigned variant
 
 Assembly pbs_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer);
 
-/* roster.c */
-/* -x sends weeks of history in every round. Past this much of it, the roster has only live jobs. */
-enum { PBS_MOST_FINISHED_IN_ROSTER = 10000 };
-void pbs_roster_command(const Invocation *invocation, unsigned variant, Command *command);
-Verdict pbs_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+Tariff pbs_tariff(const Invocation *invocation, const Call *call, QueryKind kind);
+
+/* watch.c */
+BulkBuilder pbs_watch_command;
+Verdict pbs_read_watch(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+
+/* job_list.c */
+/* -x sends weeks of history in every round. Past this much of it, the job list has only live jobs. */
+enum { PBS_MOST_FINISHED_IN_JOB_LIST = 10000 };
+void pbs_job_list_command(const Invocation *invocation, unsigned variant, Command *command);
+Verdict pbs_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
 BulkBuilder pbs_outcome_command;
 Verdict pbs_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
 

@@ -47,13 +47,18 @@ void add_flags(const Flags *flags, const char *letters, Words *args)
             words_adopt(args, formatted("-%c", *letters));
 }
 
+bool selects_caller(const Invocation *invocation, const Flags *flags)
+{
+    const char *user = flags->values['u'];
+    return user && strchr(flags->letters, 'u') == strrchr(flags->letters, 'u') &&
+           strcmp(user, invocation->user) == 0;
+}
+
 Listing listing_of(const Invocation *invocation, const Flags *flags, const char *filters)
 {
     if (flags->naming != NAMES_NOTHING || has_any_flag(flags, filters))
         return LISTS_SOME_JOBS;
-    const char *user = flags->values['u'];
-    if (!user)
+    if (!flags->values['u'])
         return LISTS_ALL_JOBS;
-    bool is_only_user = strchr(flags->letters, 'u') == strrchr(flags->letters, 'u');
-    return is_only_user && strcmp(user, invocation->user) == 0 ? LISTS_MY_JOBS : LISTS_SOME_JOBS;
+    return selects_caller(invocation, flags) ? LISTS_MY_JOBS : LISTS_SOME_JOBS;
 }

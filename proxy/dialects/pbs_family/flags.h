@@ -21,6 +21,8 @@ size_t count_flags(const Flags *flags, const char *letters);
 /* Adds those of `letters` that were given, each as an argument. */
 void add_flags(const Flags *flags, const char *letters, Words *args);
 
+/* Whether -u names the caller, and nobody else. */
+bool selects_caller(const Invocation *invocation, const Flags *flags);
 /* What a call without job operands lists, if the options in `filters` hide jobs. */
 Listing listing_of(const Invocation *invocation, const Flags *flags, const char *filters);
 

@@ -1,5 +1,7 @@
 #include "proxy/dialects/torque/torque.h"
 
+#include "proxy/dialects/pbs_family/costs.h"
+
 const Wording TORQUE_WORDING = {
     .ended_states = "C",
     .messages = (const JobMessage[]){{"qstat: Unknown Job Id Error ", "\n", SHOWN_ABSENT, 153},
@@ -62,6 +64,26 @@ static bool changed_jobs(const Invocation *invocation, JobKeys *jobs)
     return pbs_changed_jobs(invocation, grammars, jobs);
 }
 
+static Tariff own_tariff(const Call *call, size_t job_bytes)
+{
+    /* Each id gets a connection of its own. */
+    if (call->operand_count)
+        return (Tariff){PBS_SERVER_STATUS_BYTES, PBS_CONNECTION_BYTES + job_bytes, SCOPE_IDS};
+    if (call->listing == LISTS_NO_JOBS)
+        return (Tariff){PBS_QUERY_BYTES, 0, SCOPE_IDS};
+    bool server_selects = call->options == TORQUE_LONG_TABLE && call->listing == LISTS_MY_JOBS;
+    return (Tariff){PBS_QUERY_BYTES, job_bytes, server_selects ? SCOPE_USER : SCOPE_CLUSTER};
+}
+
+/* A row is taken to cost a whole record, as it does in the versions that send all attributes. */
+static Tariff tariff(const Invocation *invocation, const Call *call, QueryKind kind)
+{
+    if (kind == QUERY_OWN)
+        return own_tariff(call, call->options == TORQUE_ID_LINES ? PBS_ID_BYTES : PBS_RECORD_BYTES);
+    Scope listed = invocation->user ? SCOPE_USER : SCOPE_CLUSTER;
+    return (Tariff){PBS_QUERY_BYTES, PBS_RECORD_BYTES, kind == QUERY_BULK ? call->scope : listed};
+}
+
 const Dialect TORQUE_DIALECT = {
     .name = "torque",
     .title = "Torque",
@@ -78,9 +100,12 @@ const Dialect TORQUE_DIALECT = {
     .line_ticks = line_ticks,
     .submitted_jobs = pbs_submitted_jobs,
     .changed_jobs = changed_jobs,
-    .job_list_command = torque_roster_command,
-    .read_job_list = torque_read_roster,
+    .job_list_command = torque_job_list_command,
+    .read_job_list = torque_read_job_list,
     .outcome_command = torque_outcome_command,
     .read_outcomes = torque_read_outcomes,
+    .tariff = tariff,
+    .count_command = pbs_count_command,
+    .read_counts = pbs_read_counts,
     .parse_id = pbs_parse_id,
 };

@@ -42,9 +42,9 @@ Verdict torque_cut(const Invocation *invocation, const Call *call, unsigned vari
 Assembly torque_assemble(const Invocation *invocation, const Call *call, Selection *selection,
                          Answer *answer);
 
-/* roster.c */
-void torque_roster_command(const Invocation *invocation, unsigned variant, Command *command);
-Verdict torque_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+/* job_list.c */
+void torque_job_list_command(const Invocation *invocation, unsigned variant, Command *command);
+Verdict torque_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
 BulkBuilder torque_outcome_command;
 Verdict torque_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
 

@@ -9,8 +9,7 @@
 #include <time.h>
 
 /* The name comes last, as it may hold the delimiter. */
-#define ROSTER_FIELDS                                                                                        \
-    "user queue exit_code exec_host submit_time start_time finish_time job_name delimiter='|'"
+#define LIST_FIELDS "user queue exit_code exec_host submit_time start_time finish_time job_name delimiter='|'"
 
 enum { DAY = 24 * 60 * 60, LEAP_CYCLE = 4, MAX_STATUS = 255 };
 
@@ -20,7 +19,7 @@ typedef struct {
     Buffer id;
     Buffer hosts;
     bool unread;
-} Census;
+} Lister;
 
 /* Only the long layout has exact indices and exit codes everywhere; IBM LSF's -o has them for less. */
 static bool uses_fields(const Invocation *invocation, unsigned variant)
@@ -39,15 +38,29 @@ static void ask_for_utc(Command *command)
     add_words(&command->environment, (const char *const[]){"TZ=UTC0", "LC_ALL=C", NULL});
 }
 
-void lsf_roster_command(const Invocation *invocation, unsigned variant, Command *command)
+static void start_bjobs(const Invocation *invocation, unsigned variant, Command *command)
 {
     command->program = "bjobs";
     if (uses_fields(invocation, variant))
-        add_words(&command->args, (const char *const[]){"-o", LSF_KEYS_WITH_INDEX ROSTER_FIELDS, NULL});
+        add_words(&command->args, (const char *const[]){"-o", LSF_KEYS_WITH_INDEX LIST_FIELDS, NULL});
     else
         words_add(&command->args, "-l");
-    add_words(&command->args, (const char *const[]){"-a", "-u", invocation->user, NULL});
     ask_for_utc(command);
+}
+
+void lsf_job_list_command(const Invocation *invocation, unsigned variant, Command *command)
+{
+    start_bjobs(invocation, variant, command);
+    add_words(&command->args,
+              (const char *const[]){"-a", "-u", invocation->user ? invocation->user : "all", NULL});
+}
+
+size_t lsf_watch_command(const Invocation *invocation, const Call *call, unsigned variant, const JobKey *keys,
+                         size_t key_count, Command *command)
+{
+    (void)call;
+    start_bjobs(invocation, variant, command);
+    return lsf_add_numbers(&command->args, keys, key_count);
 }
 
 size_t lsf_outcome_command(const Invocation *invocation, const Call *call, unsigned variant,
@@ -101,20 +114,20 @@ static void add_host(Buffer *hosts, Bytes host)
     buffer_add(hosts, host);
 }
 
-static void read_story(const LsfStory *story, Buffer *hosts, JobInfo *job)
+static void read_long_record(const LsfLongRecord *facts, Buffer *hosts, JobInfo *job)
 {
-    Bytes rest = story->hosts;
+    Bytes rest = facts->hosts;
     for (Bytes host; bytes_take_prefix(&rest, "<") && bytes_take_field(&rest, '>', &host);
          rest = bytes_trim(rest))
         add_host(hosts, host);
-    job->name = story->name;
-    job->user = story->user;
-    job->queue = story->queue;
-    job->has_exit_status = story->has_exit_status;
-    job->exit_status = story->exit_status;
-    job->submit_time = read_time(story->submitted);
-    job->start_time = read_time(story->started);
-    job->end_time = read_time(story->finished);
+    job->name = facts->name;
+    job->user = facts->user;
+    job->queue = facts->queue;
+    job->has_exit_status = facts->has_exit_status;
+    job->exit_status = facts->exit_status;
+    job->submit_time = read_time(facts->submitted);
+    job->start_time = read_time(facts->started);
+    job->end_time = read_time(facts->finished);
 }
 
 /* A dash stands for no value. */
@@ -157,63 +170,64 @@ static void drop_what_has_not_happened(JobInfo *job)
     }
 }
 
-static void report_job(Census *census, const LsfRecord *record, JobState state, Bytes native_state)
+static void report_job(Lister *lister, const LsfRecord *record, JobState state, Bytes native_state)
 {
     JobInfo job = {.key = record->job, .state = state, .native_state = native_state};
-    buffer_set(&census->id, bytes_of(""));
-    buffer_set(&census->hosts, bytes_of(""));
-    lsf_print_id(&census->id, record->job);
-    if (record->story)
-        read_story(record->story, &census->hosts, &job);
+    buffer_set(&lister->id, bytes_of(""));
+    buffer_set(&lister->hosts, bytes_of(""));
+    lsf_print_id(&lister->id, record->job);
+    if (record->long_record)
+        read_long_record(record->long_record, &lister->hosts, &job);
     else
-        read_row(record->bytes, &census->hosts, &job);
-    job.id = buffer_bytes(&census->id);
-    job.hosts = buffer_bytes(&census->hosts);
+        read_row(record->bytes, &lister->hosts, &job);
+    job.id = buffer_bytes(&lister->id);
+    job.hosts = buffer_bytes(&lister->hosts);
+    job.awaits_person = bytes_is(native_state, "PSUSP") || bytes_is(native_state, "USUSP");
     drop_what_has_not_happened(&job);
-    census->sink->job(census->sink, &job);
+    lister->sink->job(lister->sink, &job);
 }
 
-/* A job in a state that is not known here has not been seen to end, and must not drop out of the roster. */
+/* A job in a state that is not known here has not been seen to end, and must not drop out of the job list. */
 static void list_job(LsfScan *scan, const LsfRecord *record)
 {
-    Census *census = (Census *)scan;
+    Lister *lister = (Lister *)scan;
     JobState state = JOB_QUEUED;
     lsf_read_state(record->state, &state);
-    if (job_state_is_final(state) && record->story && !record->story->finished.size)
-        state = record->story->started.size ? JOB_RUNNING : JOB_QUEUED;
-    census->unread |= record->job == JOB_NONE;
+    if (job_state_is_final(state) && record->long_record && !record->long_record->finished.size)
+        state = record->long_record->started.size ? JOB_RUNNING : JOB_QUEUED;
+    lister->unread |= record->job == JOB_NONE;
     if (record->job != JOB_NONE && record->bytes.size)
-        report_job(census, record, state, record->state);
+        report_job(lister, record, state, record->state);
 }
 
 static void list_outcome(LsfScan *scan, const LsfRecord *record)
 {
-    if (!record->story || record->story->end == END_NONE)
+    if (!record->long_record || record->long_record->end == END_NONE)
         return;
-    bool done = record->story->end == END_DONE;
-    report_job((Census *)scan, record, done ? JOB_DONE : JOB_FAILED, bytes_of(done ? "DONE" : "EXIT"));
+    bool done = record->long_record->end == END_DONE;
+    report_job((Lister *)scan, record, done ? JOB_DONE : JOB_FAILED, bytes_of(done ? "DONE" : "EXIT"));
 }
 
-static Verdict take_census(LsfScan scan, JobSink *sink)
+static Verdict list_jobs(LsfScan scan, JobSink *sink)
 {
-    Census census = {.scan = scan, .sink = sink};
-    Verdict verdict = lsf_scan(&census.scan);
-    buffer_release(&census.id);
-    buffer_release(&census.hosts);
-    lsf_scan_release(&census.scan);
-    return verdict == VERDICT_DATA && census.unread ? VERDICT_DOUBTFUL : verdict;
+    Lister lister = {.scan = scan, .sink = sink};
+    Verdict verdict = lsf_scan(&lister.scan);
+    buffer_release(&lister.id);
+    buffer_release(&lister.hosts);
+    lsf_scan_release(&lister.scan);
+    return verdict == VERDICT_DATA && lister.unread ? VERDICT_DOUBTFUL : verdict;
 }
 
-Verdict lsf_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
+Verdict lsf_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
     bool by_fields = uses_fields(invocation, variant);
     LsfRequest request = {
         .program = PROGRAM_BJOBS,
         .layout = by_fields ? LAYOUT_CUSTOM : LAYOUT_LONG,
-        .fields = ROSTER_FIELDS,
+        .fields = LIST_FIELDS,
     };
     LsfScan scan = {.request = &request, .keys = KEYS_WITH_INDEX, .reader = reader, .record = list_job};
-    Verdict verdict = take_census(scan, sink);
+    Verdict verdict = list_jobs(scan, sink);
     /* Older versions lack a field, or -o altogether. */
     const char *const refusals[] = {"not a valid field", "Usage:", "llegal option", "nvalid option", NULL};
     if (by_fields && verdict == VERDICT_DOUBTFUL && has_any(reader_finish(reader).errors, refusals))
@@ -225,5 +239,5 @@ Verdict lsf_read_outcomes(const Invocation *invocation, Reader *reader, JobSink 
 {
     (void)invocation;
     LsfRequest request = {.program = PROGRAM_BHIST, .layout = LAYOUT_LONG};
-    return take_census((LsfScan){.request = &request, .reader = reader, .record = list_outcome}, sink);
+    return list_jobs((LsfScan){.request = &request, .reader = reader, .record = list_outcome}, sink);
 }

@@ -1,4 +1,4 @@
-#include "proxy/dialects/lsf/story.h"
+#include "proxy/dialects/lsf/long_record.h"
 
 #include "common/memory.h"
 #include "proxy/dialects/lsf/ids.h"
@@ -117,16 +117,16 @@ static Bytes command_of(Bytes rest)
     return bytes_head(rest, end < rest.size || !bytes_ends(rest, ">") ? end : rest.size - 1);
 }
 
-static void read_opening(Bytes line, LsfStory *story)
+static void read_opening(Bytes line, LsfLongRecord *facts)
 {
     size_t user = find_user(line);
     Bytes name = bytes_head(line, user);
     Bytes rest = bytes_after(line, user);
-    story->name = skip_past(&name, ", Job Name <") ? name : command_of(rest);
+    facts->name = skip_past(&name, ", Job Name <") ? name : command_of(rest);
     rest = bytes_head(rest, find_label(rest, ", Command <"));
-    story->user = word_after(rest, ", User <");
-    story->state = word_after(rest, ", Status <");
-    story->queue = word_after(rest, ", Queue <");
+    facts->user = word_after(rest, ", User <");
+    facts->state = word_after(rest, ", Status <");
+    facts->queue = word_after(rest, ", Queue <");
 }
 
 /* Takes "Fri Dec 25 15:45:50: ", and a task's "[3] " after it. */
@@ -142,16 +142,16 @@ static bool take_time(Bytes *line, Bytes *time)
     return true;
 }
 
-static void read_end(Bytes event, Bytes time, LsfStory *story)
+static void read_end(Bytes event, Bytes time, LsfLongRecord *facts)
 {
     uint64_t number = 0;
-    story->finished = time;
-    story->end = bytes_starts(event, "Exited") || bytes_has(event, "<exit>") ? END_EXITED : END_DONE;
+    facts->finished = time;
+    facts->end = bytes_starts(event, "Exited") || bytes_has(event, "<exit>") ? END_EXITED : END_DONE;
     bool signalled = bytes_take_prefix(&event, "Exited by signal ");
     bool numbered = (signalled || bytes_take_prefix(&event, "Exited with exit code ")) &&
                     bytes_take_number(&event, &number) && number <= MAX_STATUS;
-    story->has_exit_status = numbered || story->end == END_DONE;
-    story->exit_status = numbered ? (int)number + (signalled ? SIGNAL_STATUS_BASE : 0) : 0;
+    facts->has_exit_status = numbered || facts->end == END_DONE;
+    facts->exit_status = numbered ? (int)number + (signalled ? SIGNAL_STATUS_BASE : 0) : 0;
 }
 
 static bool is_start(Bytes event)
@@ -160,27 +160,27 @@ static bool is_start(Bytes event)
     return bytes_starts(rest, "tarted ") || bytes_starts(rest, "ispatched ");
 }
 
-static void read_event(Bytes event, Bytes time, LsfStory *story)
+static void read_event(Bytes event, Bytes time, LsfLongRecord *facts)
 {
     bool completed = bytes_starts(event, "Completed <");
     if (bytes_starts(event, "Done successfully") || bytes_starts(event, "Exited") ||
-        (completed && story->end == END_NONE)) {
-        read_end(event, time, story);
+        (completed && facts->end == END_NONE)) {
+        read_end(event, time, facts);
         return;
     }
     if (completed || bytes_starts(event, "Post job") || bytes_starts(event, "Cleaned up"))
         return;
     /* Anything else after an end means that the job was requeued. */
-    story->end = END_NONE;
+    facts->end = END_NONE;
     if (bytes_starts(event, "Submitted from")) {
-        story->submitted = time;
-        if (!story->queue.size)
-            story->queue = word_after(event, ", to Queue <");
+        facts->submitted = time;
+        if (!facts->queue.size)
+            facts->queue = word_after(event, ", to Queue <");
     } else if (is_start(event)) {
-        story->started = time;
-        story->hosts = bytes_after(event, bytes_find(event, "<"));
+        facts->started = time;
+        facts->hosts = bytes_after(event, bytes_find(event, "<"));
     } else if (bytes_starts(event, "Switched ")) {
-        story->queue = word_after(event, bytes_starts(event, "Switched to") ? "Queue <" : "> to <");
+        facts->queue = word_after(event, bytes_starts(event, "Switched to") ? "Queue <" : "> to <");
     }
 }
 
@@ -194,22 +194,22 @@ static bool counts_up_to(Bytes summary, Bytes time)
     return bytes_equal(bytes_head(bytes_trim(summary), width), bytes_head(time, width));
 }
 
-LsfStory lsf_read_story(Bytes record, Buffer *unwrapped)
+LsfLongRecord lsf_read_long_record(Bytes record, Buffer *unwrapped)
 {
-    LsfStory story = {0};
+    LsfLongRecord facts = {0};
     unwrap(record, unwrapped);
     Bytes text = bytes_trim(buffer_bytes(unwrapped));
     Bytes line;
     Bytes time = {0};
     if (bytes_take_line(&text, &line))
-        read_opening(line, &story);
+        read_opening(line, &facts);
     while (bytes_take_line(&text, &line)) {
         if (take_time(&line, &time))
-            read_event(line, time, &story);
+            read_event(line, time, &facts);
         else if (bytes_starts(line, "Summary of time") && !counts_up_to(line, time))
-            story.end = END_NONE;
+            facts.end = END_NONE;
     }
-    return story;
+    return facts;
 }
 
 bool lsf_wraps_by_position(Bytes record)

@@ -1,6 +1,6 @@
 /* What a long record of bjobs, bhist or bacct says about its job. */
-#ifndef QSHIELD_DIALECTS_LSF_STORY_H
-#define QSHIELD_DIALECTS_LSF_STORY_H
+#ifndef QSHIELD_DIALECTS_LSF_LONG_RECORD_H
+#define QSHIELD_DIALECTS_LSF_LONG_RECORD_H
 
 #include "common/buffer.h"
 #include "common/job.h"
@@ -20,12 +20,12 @@ typedef struct {
     LsfEnd end;
     bool has_exit_status;
     int exit_status;
-} LsfStory;
+} LsfLongRecord;
 
 /* The id with which a line opens a record, or JOB_NONE. */
 JobKey lsf_record_opening(Bytes line);
 /* Joins the record's wrapped lines in `unwrapped`, and reads that. */
-LsfStory lsf_read_story(Bytes record, Buffer *unwrapped);
+LsfLongRecord lsf_read_long_record(Bytes record, Buffer *unwrapped);
 
 /* volclava's bhist wraps the event after the submit one column later in the first record that it prints. */
 bool lsf_wraps_by_position(Bytes record);

@@ -9,7 +9,7 @@ static Collected collected;
 
 static void set_up(void)
 {
-    recording = recording_load("pbs/roster.jsonl");
+    recording = recording_load("pbs/job-list.jsonl");
     caller = classify_line(&PBS_DIALECT, "qstat");
 }
 
@@ -20,20 +20,20 @@ static void tear_down(void)
     recording_release(&recording);
 }
 
-TestSuite(pbs_roster, .init = set_up, .fini = tear_down);
+TestSuite(pbs_job_list, .init = set_up, .fini = tear_down);
 
 static void collect(void)
 {
     Command command = {0};
-    pbs_roster_command(&caller.invocation, PBS_WITH_HISTORY, &command);
+    pbs_job_list_command(&caller.invocation, PBS_WITH_HISTORY, &command);
     cr_assert(words_are(&command.args, ARGV("-x", "-f", "-w", "-t", "-u", "user1")));
     cr_assert(words_are(&command.environment, ARGV("TZ=UTC0")));
     command_release(&command);
-    collected = collect_roster(&caller, 0, recorded_line(&recording, "qstat -x -f -w -t -u user1")->output);
+    collected = collect_job_list(&caller, 0, recorded_line(&recording, "qstat -x -f -w -t -u user1")->output);
     cr_assert_eq(collected.verdict, VERDICT_DATA);
 }
 
-Test(pbs_roster, states_and_exit_statuses)
+Test(pbs_job_list, states_and_exit_statuses)
 {
     enum { NONE = -1 };
     const struct {
@@ -58,7 +58,7 @@ Test(pbs_roster, states_and_exit_statuses)
     }
 }
 
-Test(pbs_roster, fields)
+Test(pbs_job_list, fields)
 {
     collect();
     const JobInfo *job = collected_job(&collected, job_plain(2));
@@ -74,7 +74,7 @@ Test(pbs_roster, fields)
     cr_expect_eq(collected_job(&collected, job_task(5, 4))->start_time, 0);
 }
 
-Test(pbs_roster, outcomes_are_of_ended_jobs_and_subjobs)
+Test(pbs_job_list, outcomes_are_of_ended_jobs_and_subjobs)
 {
     const JobKey keys[] = {job_plain(1), job_plain(3), job_array(5), job_plain(999)};
     Command command = {0};
@@ -90,10 +90,10 @@ Test(pbs_roster, outcomes_are_of_ended_jobs_and_subjobs)
     cr_expect_eq(collected.jobs[2].key, job_task(5, 2));
 }
 
-Test(pbs_roster, without_history)
+Test(pbs_job_list, without_history)
 {
     Output refusal = output_of("", "qstat: PBS is not configured to maintain job history\n", 0);
-    cr_expect_eq(collect_roster(&caller, PBS_WITH_HISTORY, refusal).verdict, VERDICT_NEXT_VARIANT);
+    cr_expect_eq(collect_job_list(&caller, PBS_WITH_HISTORY, refusal).verdict, VERDICT_NEXT_VARIANT);
     cr_expect_eq(collect_outcomes(&caller, refusal).verdict, VERDICT_DATA);
 }
 
@@ -105,24 +105,24 @@ static Verdict verdict_on_history_of(size_t count)
                       "Job Id: %zu.node1\n    Job_Name = a\n    Job_Owner = user1@node1\n    job_state = F\n"
                       "    queue = workq\n    server = node1\n\n",
                       number);
-    Collected roster = collect_roster(&caller, PBS_WITH_HISTORY, (Output){.out = buffer_bytes(&history)});
-    Verdict verdict = roster.verdict;
-    collected_release(&roster);
+    Collected list = collect_job_list(&caller, PBS_WITH_HISTORY, (Output){.out = buffer_bytes(&history)});
+    Verdict verdict = list.verdict;
+    collected_release(&list);
     buffer_release(&history);
     return verdict;
 }
 
-Test(pbs_roster, a_long_history_is_not_asked_for_again)
+Test(pbs_job_list, a_long_history_is_not_asked_for_again)
 {
-    cr_expect_eq(verdict_on_history_of(PBS_MOST_FINISHED_IN_ROSTER), VERDICT_DATA);
-    cr_expect_eq(verdict_on_history_of(PBS_MOST_FINISHED_IN_ROSTER + 1), VERDICT_NEXT_VARIANT);
+    cr_expect_eq(verdict_on_history_of(PBS_MOST_FINISHED_IN_JOB_LIST), VERDICT_DATA);
+    cr_expect_eq(verdict_on_history_of(PBS_MOST_FINISHED_IN_JOB_LIST + 1), VERDICT_NEXT_VARIANT);
     Command command = {0};
-    pbs_roster_command(&caller.invocation, PBS_WITHOUT_HISTORY, &command);
+    pbs_job_list_command(&caller.invocation, PBS_WITHOUT_HISTORY, &command);
     cr_expect(words_are(&command.args, ARGV("-f", "-w", "-t", "-u", "user1")));
     command_release(&command);
 }
 
-Test(pbs_roster, hosts_are_listed_once)
+Test(pbs_job_list, hosts_are_listed_once)
 {
     Buffer hosts = {0};
     pbs_list_hosts(bytes_of("a/0*2+a/1+b.example.org/0-3,6+a/2"), &hosts);

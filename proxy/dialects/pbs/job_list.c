@@ -1,4 +1,5 @@
-/* The roster and outcomes, from `qstat -f -w`: the one full layout that takes -u, and it escapes newlines. */
+/* The job list and outcomes, from `qstat -f -w`: the one full layout that takes -u, and it escapes newlines.
+ */
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/pbs/pbs.h"
 #include "proxy/dialects/pbs_family/jobs.h"
@@ -20,10 +21,12 @@ static void start_command(bool has_history, Command *command)
     words_add(&command->environment, "TZ=UTC0");
 }
 
-void pbs_roster_command(const Invocation *invocation, unsigned variant, Command *command)
+void pbs_job_list_command(const Invocation *invocation, unsigned variant, Command *command)
 {
     command->program = "qstat";
     start_command(variant == PBS_WITH_HISTORY, command);
+    if (!invocation->user)
+        return;
     words_add(&command->args, "-u");
     words_add(&command->args, invocation->user);
 }
@@ -78,6 +81,8 @@ static JobInfo describe(const Record *record)
         return job;
     if (job.state != JOB_QUEUED && job.state != JOB_HELD)
         job.start_time = time_value(text, "stime");
+    job.awaits_person = record->state == 'H' &&
+                        has_any(full_value(text, "Hold_Types"), (const char *const[]){"u", "o", "p", NULL});
     if (job.state == JOB_ENDED)
         add_outcome(text, &job);
     return job;
@@ -105,12 +110,12 @@ static Verdict list_jobs(Reader *reader, Lister *lister)
     return pbs_judge_query(reader_finish(reader), is_understood);
 }
 
-Verdict pbs_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
+Verdict pbs_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
     (void)invocation;
     Lister lister = {.jobs = sink};
     Verdict verdict = list_jobs(reader, &lister);
-    if (verdict == VERDICT_DATA && lister.finished_count > PBS_MOST_FINISHED_IN_ROSTER)
+    if (verdict == VERDICT_DATA && lister.finished_count > PBS_MOST_FINISHED_IN_JOB_LIST)
         verdict = VERDICT_NEXT_VARIANT;
     return verdict == VERDICT_NEXT_VARIANT && variant != PBS_WITH_HISTORY ? VERDICT_DOUBTFUL : verdict;
 }

@@ -1,5 +1,5 @@
 /*
- * The roster is the -a table, the only layout for which the server sends just one user's jobs. It has no
+ * The job list is the -a table, the only layout for which the server sends just one user's jobs. It has no
  * times, and cuts names to 16 characters and queues to 8. Outcomes come from XML, which has all of these.
  */
 #include "proxy/dialects/pbs_family/jobs.h"
@@ -24,7 +24,7 @@ static void start_command(const char *const *args, Command *command)
         words_add(&command->environment, *name);
 }
 
-void torque_roster_command(const Invocation *invocation, unsigned variant, Command *command)
+void torque_job_list_command(const Invocation *invocation, unsigned variant, Command *command)
 {
     (void)variant;
     start_command((const char *const[]){"-t", "-n", "-1", "-u", invocation->user, NULL}, command);
@@ -106,7 +106,7 @@ static Verdict list_jobs(RecordReader *read, Reader *reader, Lister lister)
     return judge_ending(&TORQUE_WORDING, reader_finish(reader), is_understood, NULL);
 }
 
-Verdict torque_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
+Verdict torque_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
     (void)variant;
     return list_jobs(read_long_table, reader, (Lister){{.record = list_row}, sink, invocation->user});
