@@ -28,7 +28,7 @@ typedef enum {
 } Verdict;
 
 typedef enum {
-    KEEP_USUAL,   /* the usual */
+    KEEP_USUAL,
     KEEP_BRIEFLY, /* a half-filled accounting record: 2 s */
     KEEP_NEVER,   /* good only for callers that asked before the query began */
 } Lifetime;
@@ -193,7 +193,8 @@ typedef struct {
 
     /*
      * The job list: one cheap command for all of the user's live jobs, arrays task by task, and the ended
-     * ones that the scheduler still lists. Here the invocation has no arguments.
+     * ones that the scheduler still lists. Here the invocation has no arguments, and its `user` is NULL for
+     * everybody's jobs.
      */
     void (*job_list_command)(const Invocation *invocation, unsigned variant, Command *command);
     Verdict (*read_job_list)(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
@@ -203,6 +204,8 @@ typedef struct {
      */
     BulkBuilder *outcome_command;
     Verdict (*read_outcomes)(const Invocation *invocation, Reader *reader, JobSink *sink);
+    /* Optional. The user's jobs that ended after `since`, in seconds since the epoch, for read_outcomes(). */
+    void (*history_command)(const Invocation *invocation, int64_t since, Command *command);
     /*
      * Optional. Paths and resources of jobs that the scheduler still holds, where the job list leaves them
      * out. `call` is NULL. Jobs that are not found are not reported.
