@@ -2,6 +2,6 @@
 #define QSHIELD_COMMON_VERSION_H
 
 /* The Makefile and the packages read this line. */
-#define QSHIELD_VERSION "0.1.0"
+#define QSHIELD_VERSION "0.2.0"
 
 #endif

@@ -1,9 +1,11 @@
 #include "proxy/cli/dashboard.h"
 
 #include "proxy/cli/jobs_client.h"
-#include "proxy/http/core/access.h"
+#include "proxy/dialects/dialect.h"
+#include "proxy/http/core/port.h"
 #include "proxy/http/routes/cli_request.h"
 #include "proxy/settings/address.h"
+#include "shims/lookup.h"
 
 #include <getopt.h>
 #include <jansson.h>
@@ -18,11 +20,11 @@ static const char HELP[] =
     "       qshield dashboard --close\n"
     "\n"
     "Opens the REST port on loopback, and prints the live page's address and the `ssh -L` line that\n"
-    "reaches it. The port closes when the proxy exits, which an open page prevents.\n"
+    "reaches it. Later proxies open the same port, and the page reconnects, until --close.\n"
     "\n"
     "  --port PORT  use this port, or [::1]:PORT, instead of the setting `listen` or any free one\n"
     "  --json       print the address and the token for a program\n"
-    "  --close      close the port, which also ends its token\n";
+    "  --close      close the port, which also ends its token and any open page\n";
 
 static void print_directions(const char *address, const char *token)
 {
@@ -59,20 +61,49 @@ static bool print_reply(Bytes body, bool as_json)
     return understood;
 }
 
-/* `operand` may be NULL. */
-static int set_port(const char *operand, bool closes, bool as_json)
+/* `address` may be NULL. */
+static int open_port(const char *address, bool as_json)
 {
     Words operands = {0};
-    if (operand)
-        words_add(&operands, operand);
+    if (address)
+        words_add(&operands, address);
     HttpResponse response;
-    Contact contact =
-        post_to_proxy(CLI_DASHBOARD_PATH, &operands, closes ? IF_RUNNING : START_IF_NEEDED, &response);
-    bool well = closes ? contact == CONTACT_NO_PROXY || check_reply("dashboard", contact, &response)
-                       : check_reply("dashboard", contact, &response) && print_reply(response.body, as_json);
+    Contact contact = post_to_proxy(CLI_DASHBOARD_PATH, &operands, START_IF_NEEDED, &response);
+    bool is_open = check_reply("dashboard", contact, &response) && print_reply(response.body, as_json);
     buffer_release(&response.raw);
     words_release(&operands);
-    return well ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_open ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* The file goes even if no proxy runs, or the next one would open the port again. */
+static int close_port(void)
+{
+    Runtime runtime;
+    if (runtime_open(&runtime) == DIRECTORY_PRIVATE) {
+        unlinkat(runtime.fd, RUNTIME_DASHBOARD, 0);
+        runtime_close(&runtime);
+    }
+    Words operands = {0};
+    words_add(&operands, CLI_DASHBOARD_CLOSE);
+    HttpResponse response;
+    Contact contact = post_to_proxy(CLI_DASHBOARD_PATH, &operands, IF_RUNNING, &response);
+    bool is_closed = contact == CONTACT_NO_PROXY || check_reply("dashboard", contact, &response);
+    buffer_release(&response.raw);
+    words_release(&operands);
+    return is_closed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* The page shows the schedulers of this environment, so one without any would leave it empty. */
+static bool check_for_scheduler(void)
+{
+    const char *path = getenv("PATH");
+    for (const Dialect *const *dialect = DIALECTS; path && *dialect; dialect++)
+        if (real_program_on_path(path, (*dialect)->probe_program, &(RealProgram){0}))
+            return true;
+    fputs("qshield dashboard: no scheduler's commands are on PATH, so nothing was changed; "
+          "load the scheduler's module and try again\n",
+          stderr);
+    return false;
 }
 
 int dashboard_main(int argc, char **argv)
@@ -100,5 +131,7 @@ int dashboard_main(int argc, char **argv)
                 port);
         return EXIT_TROUBLE;
     }
-    return set_port(closes ? CLI_DASHBOARD_CLOSE : port, closes, as_json);
+    if (closes)
+        return close_port();
+    return check_for_scheduler() ? open_port(port, as_json) : EXIT_FAILURE;
 }

@@ -2,22 +2,19 @@
 #ifndef QSHIELD_HTTP_SERVER_H
 #define QSHIELD_HTTP_SERVER_H
 
-#include "common/loop.h"
-#include "proxy/cache/cache.h"
+#include "proxy/http/core/server_state.h"
 
-typedef struct Server Server;
-
-/* The server borrows the pointers. */
+/* For a server that answers other users too. The server fills in each listener's `context`. */
 typedef struct {
-    Loop *loop;
-    Cache *cache;
-    const Runtime *runtime;
-    int socket_fd; /* listening; the server takes it over */
-    size_t descriptor_limit;
-} ServerSetup;
+    ListenerSetup socket;
+    ListenerSetup port;
+    int port_fd;   /* listening, and taken over; -1 for none */
+    void *context; /* for their routes */
+} Guests;
 
-/* NULL if it cannot start, which it logs. */
+/* Both give NULL if it cannot start, which they log. */
 Server *server_open(const ServerSetup *setup);
+Server *server_open_for_guests(const ServerSetup *setup, Guests guests);
 /*
  * Serves the connections that are ready, and advances the cache. Call it before each sleep; it returns when
  * to call it again at the latest.

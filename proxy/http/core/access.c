@@ -1,9 +1,8 @@
 #include "proxy/http/core/access.h"
 
-#include "common/files.h"
+#include "proxy/http/core/hmac.h"
 #include "proxy/settings/address.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,26 +10,27 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+static Secret secret_of(const unsigned char *bytes)
+{
+    Secret secret;
+    for (size_t i = 0; i < SECRET_BYTES; i++)
+        snprintf(secret.text + 2 * i, 3, "%02x", bytes[i]);
+    return secret;
+}
+
 Secret secret_new(void)
 {
     unsigned char random[SECRET_BYTES];
     if (getentropy(random, sizeof random) != 0)
         abort();
-    Secret secret;
-    for (size_t i = 0; i < SECRET_BYTES; i++)
-        snprintf(secret.text + 2 * i, 3, "%02x", random[i]);
-    return secret;
+    return secret_of(random);
 }
 
-bool token_save(int directory_fd, const Secret *token)
+Secret secret_derive(const Secret *key, const char *message)
 {
-    static const char DRAFT[] = RUNTIME_TOKEN ".new";
-    unlinkat(directory_fd, DRAFT, 0);
-    int fd = openat(directory_fd, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return false;
-    bool written = write_all(fd, bytes_of(token->text)) && write_all(fd, bytes_of("\n"));
-    return close(fd) == 0 && written && renameat(directory_fd, DRAFT, directory_fd, RUNTIME_TOKEN) == 0;
+    unsigned char digest[HMAC_BYTES];
+    hmac_sha256(bytes_of(key->text), bytes_of(message), digest);
+    return secret_of(digest);
 }
 
 bool token_is_presented(const Secret *token, const char *authorization)

@@ -5,8 +5,6 @@
 
 #include <stdbool.h>
 
-#define RUNTIME_TOKEN "token"
-
 enum { SECRET_BYTES = 24 };
 
 typedef struct {
@@ -15,8 +13,8 @@ typedef struct {
 
 /* Random, in hexadecimal. */
 Secret secret_new(void);
-/* Replaces the token's file in that directory, readable by the user alone. On failure errno says why. */
-bool token_save(int directory_fd, const Secret *token);
+/* The start of the HMAC-SHA-256 of `message`. */
+Secret secret_derive(const Secret *key, const char *message);
 
 /* These take the values of headers, or NULL. This one takes as long however much of the token is right. */
 bool token_is_presented(const Secret *token, const char *authorization);

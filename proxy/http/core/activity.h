@@ -1,4 +1,4 @@
-/* Calls and real commands over the last quarter of an hour. Requests drive it, so an idle proxy never wakes.
+/* Calls and real commands over the last quarter of an hour. It sets no timer, so an idle proxy sleeps.
  */
 #ifndef QSHIELD_HTTP_ACTIVITY_H
 #define QSHIELD_HTTP_ACTIVITY_H

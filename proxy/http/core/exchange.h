@@ -6,18 +6,33 @@
 #ifndef QSHIELD_HTTP_EXCHANGE_H
 #define QSHIELD_HTTP_EXCHANGE_H
 
+#include "common/loop.h"
 #include "proxy/cache/cache.h"
-#include "proxy/http/server.h"
 
 #include <jansson.h>
 
 #define JSON_TYPE "application/json"
 
 typedef struct Exchange Exchange;
+typedef struct Server Server;
+
+/* What the listeners of one server share. */
+typedef struct {
+    Loop *loop;
+    Cache *cache;
+    Server *server;   /* only passed on to the routes */
+    int directory_fd; /* where large replies wait for slow readers */
+
+    size_t reply_memory; /* of the replies being sent */
+    size_t reply_disk;
+    Exchange *ending; /* the process leaves after this one */
+    bool is_leaving;
+    bool has_woken; /* some connection, since the listeners last ran */
+} HttpContext;
 
 typedef struct {
     const char *method; /* GET takes HEAD too */
-    const char *path;   /* one that ends in `*` takes an operand there */
+    const char *path;   /* a `*` in it takes an operand */
     bool is_private;    /* never over TCP; only these may have a body of some size */
     bool takes_query;
     size_t state_size;
@@ -29,17 +44,21 @@ struct Exchange {
     Server *server;
     Cache *cache;
     Moment arrived;
-    pid_t peer;          /* 0 over TCP */
-    const char *operand; /* decoded */
+    pid_t peer;    /* 0 over TCP */
+    uid_t user;    /* the peer's; -1 over TCP */
+    char *operand; /* decoded */
     Buffer body;
     void *state; /* the route's own, zeroed */
 
-    /* The rest belongs to the server. */
+    /* The rest belongs to this folder. */
+    HttpContext *context;
     const Route *route;
     struct MHD_Connection *connection;
     struct MHD_Response *response;
     unsigned status;
-    const char *allowed_origin;
+    const char *allowed_origin; /* for CORS */
+    size_t reply_memory;
+    size_t reply_disk;
     uint64_t announced; /* the body's length */
     bool is_arriving;
     bool is_over_tcp;
@@ -77,8 +96,9 @@ void exchange_wait(Exchange *exchange, WaitList *wait_list, Moment due);
 /* Has the proxy exit once this exchange has ended. */
 void exchange_end_proxy(Exchange *exchange);
 
-/* For the server, and for a reply that is streamed. */
+/* For the listener, and for a reply that is streamed. */
 void exchange_respond(Exchange *exchange, unsigned status, const char *type, struct MHD_Response *response);
 void exchange_sleep(Exchange *exchange);
+void exchange_free(Exchange *exchange);
 
 #endif

@@ -3,8 +3,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "proxy/http/core/library.h"
-#include "proxy/http/core/server_state.h"
-#include "proxy/http/routes/routes.h"
+#include "proxy/http/core/router.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,24 +15,76 @@
 /* Of the bodies being read. More wait in the kernel, as a refused shim would run the real command. */
 #define ARRIVING_BYTES (16 * LIMIT_REQUEST_BYTES)
 
-static size_t body_limit(const Exchange *exchange)
+enum {
+    MOST_PARAMETERS = 32,
+    /* What the library takes from a connection's memory for these. */
+    PARAMETER_OVERHEAD = 64,
+    REPLY_HEAD_BYTES = 512,
+};
+
+/* What is known of a connection before its request. */
+typedef struct {
+    struct ucred credentials;
+    bool query_is_too_large;
+} Peer;
+
+static size_t body_limit(const Listener *listener, const Exchange *exchange)
 {
-    return exchange->route && exchange->route->is_private ? LIMIT_REQUEST_BYTES : PUBLIC_BODY_BYTES;
+    return exchange->route && exchange->route->is_private ? listener->setup.body_bytes : PUBLIC_BODY_BYTES;
 }
 
-/* A connection's context is its peer's pid plus one, or NULL if that is another user. */
-static void check_peer(void *listener, struct MHD_Connection *connection, void **context,
-                       enum MHD_ConnectionNotificationCode code)
+/* NULL if it is not let in. */
+static Peer *admit_peer(const ListenerSetup *setup, struct MHD_Connection *connection)
 {
-    if (code != MHD_CONNECTION_NOTIFY_STARTED || ((Listener *)listener)->is_tcp)
-        return;
+    const Access *access = &setup->access;
     int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    bool is_ours = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
-    *context = is_ours ? (void *)((uintptr_t)peer.pid + 1) : NULL;
-    if (!is_ours)
+    struct ucred credentials = {.uid = (uid_t)-1};
+    if (!setup->is_tcp &&
+        (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &(socklen_t){sizeof credentials}) != 0 ||
+         !(access->admit_user ? access->admit_user(access->context, credentials.uid)
+                              : credentials.uid == geteuid()))) {
         shutdown(fd, SHUT_RDWR);
+        return NULL;
+    }
+    Peer *peer = allocate(sizeof *peer);
+    peer->credentials = credentials;
+    return peer;
+}
+
+static void track_connection(void *listener, struct MHD_Connection *connection, void **context,
+                             enum MHD_ConnectionNotificationCode code)
+{
+    const ListenerSetup *setup = &((Listener *)listener)->setup;
+    Peer *peer = *context;
+    *context = code == MHD_CONNECTION_NOTIFY_STARTED ? admit_peer(setup, connection) : NULL;
+    if (peer && setup->access.release_user)
+        setup->access.release_user(setup->access.context, peer->credentials.uid);
+    free(peer);
+}
+
+static Peer *peer_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+/*
+ * When the library runs out of room for a query's parameters, it sends no reply, or crashes. It calls this
+ * first, on its own buffer, so such a query is cut off here and refused later.
+ */
+static void *measure_query(void *listener, char *target, struct MHD_Connection *connection)
+{
+    char *query = target ? strchr(target, '?') : NULL;
+    size_t count = 0;
+    for (const char *rest = query; rest; rest = strchr(rest + 1, '&'))
+        count++;
+    bool is_too_large =
+        query && (count > MOST_PARAMETERS || strlen(target) + count * PARAMETER_OVERHEAD + REPLY_HEAD_BYTES >
+                                                 ((Listener *)listener)->setup.header_bytes);
+    if (is_too_large)
+        query[1] = '\0';
+    if (peer_of(connection))
+        peer_of(connection)->query_is_too_large = is_too_large;
+    return NULL;
 }
 
 static bool refuse_parameter(void *exchange, const char *name, Bytes value)
@@ -44,18 +95,24 @@ static bool refuse_parameter(void *exchange, const char *name, Bytes value)
     return false;
 }
 
-static void check_request(Exchange *exchange, const char *method, const char *path)
+static void check_request(const Listener *listener, Exchange *exchange, const char *method, const char *path)
 {
-    if (exchange->is_over_tcp && !port_admits(exchange, method, path))
-        return;
-    exchange->route = route_for(exchange, method, path);
+    const Access *access = &listener->setup.access;
+    if (peer_of(exchange->connection)->query_is_too_large)
+        exchange_refuse(exchange, 414, NULL,
+                        "The query has more than %d parameters, or does not fit in %zu KiB.", MOST_PARAMETERS,
+                        listener->setup.header_bytes / KIB);
+    else if (access->check_request)
+        access->check_request(access->context, exchange, method, path);
+    if (!exchange->response)
+        route_request(listener->setup.routes, exchange, method, path);
     if (!exchange->route)
         return;
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
     exchange->announced = length ? strtoull(length, NULL, 10) : 0;
-    if (exchange->announced > body_limit(exchange))
+    if (exchange->announced > body_limit(listener, exchange))
         exchange_refuse(exchange, 413, NULL, "The request's body is longer than %zu bytes.",
-                        body_limit(exchange));
+                        body_limit(listener, exchange));
     else if (!exchange->route->takes_query)
         exchange_each_parameter(exchange, refuse_parameter, exchange);
 }
@@ -81,24 +138,25 @@ static void end_arrival(Listener *listener, Exchange *exchange)
     admit_bodies(listener);
 }
 
-/* NULL for another user. */
+/* NULL for a peer that was not let in. */
 static Exchange *begin_exchange(Listener *listener, struct MHD_Connection *connection, const char *method,
                                 const char *path)
 {
-    uintptr_t peer =
-        (uintptr_t)MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    if (!peer && !listener->is_tcp)
+    const Peer *peer = peer_of(connection);
+    if (!peer)
         return NULL;
+    HttpContext *context = listener->setup.context;
     Exchange *exchange = allocate(sizeof *exchange);
-    exchange->server = listener->server;
-    exchange->cache = listener->server->setup.cache;
-    exchange->arrived = clock_now();
-    exchange->peer = peer ? (pid_t)(peer - 1) : 0;
-    exchange->connection = connection;
-    exchange->is_over_tcp = listener->is_tcp;
+    *exchange = (Exchange){.server = context->server,
+                           .cache = context->cache,
+                           .arrived = clock_now(),
+                           .peer = peer->credentials.pid,
+                           .user = peer->credentials.uid,
+                           .context = context,
+                           .connection = connection,
+                           .is_over_tcp = listener->setup.is_tcp};
     list_append(&listener->exchanges, &exchange->link);
-    activity_advance(&listener->server->activity, cache_stats(exchange->cache), exchange->arrived);
-    check_request(exchange, method, path);
+    check_request(listener, exchange, method, path);
     if (!exchange->route || exchange->response)
         return exchange;
     exchange->state = allocate(exchange->route->state_size + 1);
@@ -118,16 +176,7 @@ static void end_exchange(void *listener, struct MHD_Connection *connection, void
     if (!exchange)
         return;
     end_arrival(listener, exchange);
-    if (exchange->state && exchange->route->release)
-        exchange->route->release(exchange);
-    if (exchange->response)
-        MHD_destroy_response(exchange->response);
-    exchange->server->is_leaving |= exchange->server->ending == exchange;
-    waiter_leave(&exchange->waiter);
-    list_leave(&exchange->link);
-    buffer_release(&exchange->body);
-    free(exchange->state);
-    free(exchange);
+    exchange_free(exchange);
 }
 
 static MhdResult send_reply(Exchange *exchange)
@@ -148,7 +197,7 @@ static MhdResult serve(void *listener, struct MHD_Connection *connection, const 
         /* A refusal at this point also ends the connection, so its body is never read. */
         return !exchange ? MHD_NO : exchange->response ? send_reply(exchange) : MHD_YES;
     }
-    if (exchange->is_dropped || exchange->body.size + *upload_size > body_limit(exchange))
+    if (exchange->is_dropped || exchange->body.size + *upload_size > body_limit(listener, exchange))
         return MHD_NO;
     if (*upload_size && exchange->announced && !exchange->is_arriving) {
         exchange_sleep(exchange);
@@ -180,22 +229,27 @@ static int epoll_of(const Listener *listener)
     return MHD_get_daemon_info(listener->daemon, MHD_DAEMON_INFO_EPOLL_FD)->listen_fd;
 }
 
-bool listener_open(Listener *listener, Server *server, int fd, ListenerLimits limits)
+bool listener_open(Listener *listener, int fd, const ListenerSetup *setup)
 {
-    *listener = (Listener){.server = server, .is_tcp = limits.is_tcp};
+    *listener = (Listener){.setup = *setup};
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, limits.connections, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, limits.idle_seconds, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)limits.header_bytes, NULL},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)check_peer, listener},
+        {MHD_OPTION_CONNECTION_LIMIT, setup->connections, NULL},
+        {MHD_OPTION_PER_IP_CONNECTION_LIMIT, setup->connections_per_address, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, setup->idle_seconds, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, (intptr_t)setup->header_bytes, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)track_connection, listener},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_exchange, listener},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)measure_query, listener},
         {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, NULL},
+        {setup->tls_key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)setup->tls_key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)setup->tls_certificate},
         {MHD_OPTION_END, 0, NULL},
     };
-    listener->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, serve,
-                                        listener, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    return listener->daemon && loop_watch(server->setup.loop, epoll_of(listener), EPOLLIN, NULL);
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (setup->tls_key ? MHD_USE_TLS : 0);
+    listener->daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, serve, listener, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    return listener->daemon && loop_watch(setup->context->loop, epoll_of(listener), EPOLLIN, NULL);
 }
 
 Moment listener_run(Listener *listener)
@@ -209,17 +263,29 @@ Moment listener_run(Listener *listener)
     return clock_now() + (Duration)milliseconds * MILLISECOND;
 }
 
+bool listener_is_busy(const Listener *listener)
+{
+    for (const ListLink *link = listener->exchanges.first; link; link = link->next)
+        if (OWNER_OF(link, Exchange, link)->route)
+            return true;
+    return false;
+}
+
+void listener_wake_all(Listener *listener)
+{
+    for (ListLink *link = listener->exchanges.first; link; link = link->next)
+        exchange_wake(OWNER_OF(link, Exchange, link));
+}
+
 void listener_close(Listener *listener)
 {
     if (!listener->daemon)
         return;
     /* The library cannot stop with a connection asleep. */
-    for (ListLink *link = listener->exchanges.first; link; link = link->next) {
-        Exchange *exchange = OWNER_OF(link, Exchange, link);
-        exchange->is_dropped = true;
-        exchange_wake(exchange);
-    }
-    loop_unwatch(listener->server->setup.loop, epoll_of(listener));
+    for (ListLink *link = listener->exchanges.first; link; link = link->next)
+        OWNER_OF(link, Exchange, link)->is_dropped = true;
+    listener_wake_all(listener);
+    loop_unwatch(listener->setup.context->loop, epoll_of(listener));
     MHD_stop_daemon(listener->daemon);
     listener->daemon = NULL;
 }

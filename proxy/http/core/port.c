@@ -1,21 +1,23 @@
 #include "proxy/http/core/port.h"
 
+#include "common/files.h"
 #include "common/limits.h"
 #include "common/log.h"
-#include "proxy/http/core/library.h"
-#include "proxy/http/core/server_state.h"
-#include "proxy/http/routes/routes.h"
+#include "common/memory.h"
 #include "proxy/settings/address.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Browsers send every cookie of localhost, whatever the port. */
-static const ListenerLimits LIMITS = {
-    .is_tcp = true, .connections = 128, .idle_seconds = 10, .header_bytes = 32 * KIB};
+typedef struct {
+    char address[PORT_ADDRESS_SIZE];
+    Secret key;
+} SavedPort;
 
 static void spell_address(const struct sockaddr_storage *address, char *text, size_t size)
 {
@@ -26,8 +28,7 @@ static void spell_address(const struct sockaddr_storage *address, char *text, si
     snprintf(text, size, address->ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
 }
 
-/* Fills in the port that it got. -1 on failure, and errno says why. */
-static int listen_on(struct sockaddr_storage *address)
+int listen_on(struct sockaddr_storage *address)
 {
     int fd = socket(address->ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0)
@@ -43,29 +44,70 @@ static int listen_on(struct sockaddr_storage *address)
     return -1;
 }
 
-static bool publish_token(const Server *server, Buffer *problem)
+/* Replaces a file of the runtime directory with one line that only the user can read. */
+static bool save_line(const Runtime *runtime, const char *name, const char *line, Buffer *problem)
 {
-    const Runtime *runtime = server->setup.runtime;
-    if (!token_save(runtime->fd, &server->port.token))
-        buffer_printf(problem, "cannot write %s/%s: %s", runtime->path, RUNTIME_TOKEN, strerror(errno));
-    return !problem->size;
+    static const char DRAFT[] = "port.new";
+    int fd = openat(runtime->fd, DRAFT, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    bool is_saved =
+        fd >= 0 && dprintf(fd, "%s\n", line) > 0 && renameat(runtime->fd, DRAFT, runtime->fd, name) == 0;
+    if (!is_saved)
+        buffer_printf(problem, "cannot write %s/%s: %s", runtime->path, name, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return is_saved;
 }
 
-static bool start_listener(Server *server, int fd, Buffer *problem)
+/* Its address is empty if there is none. */
+static SavedPort load_saved(const Runtime *runtime)
 {
-    server->port.token = secret_new();
-    if (publish_token(server, problem) && !listener_open(&server->port.listener, server, fd, LIMITS))
-        buffer_printf(problem, "cannot listen on %s: libmicrohttpd did not start", server->port.address);
+    SavedPort saved = {0};
+    Buffer content = {0};
+    char *path = formatted("%s/" RUNTIME_DASHBOARD, runtime->path);
+    Bytes rest = read_file(path, KIB, &content) ? buffer_bytes(&content) : (Bytes){0};
+    Bytes address;
+    Bytes key;
+    if (bytes_take_word(&rest, &address) && bytes_take_word(&rest, &key) &&
+        key.size == sizeof saved.key - 1) {
+        snprintf(saved.address, sizeof saved.address, "%.*s", BYTES_ARG(address));
+        memcpy(saved.key.text, key.data, key.size);
+    }
+    free(path);
+    buffer_release(&content);
+    return saved;
+}
+
+/* A key serves one address only: else whoever took the old one could pass a page's challenge on to the new.
+ */
+static void make_secrets(Port *port)
+{
+    SavedPort saved = load_saved(port->runtime);
+    port->key = strcmp(saved.address, port->address) == 0 ? saved.key : secret_new();
+    port->nonce = secret_new();
+    char *message = formatted("token %s", port->nonce.text);
+    port->token = secret_derive(&port->key, message);
+    free(message);
+}
+
+static bool publish_token(const Port *port, Buffer *problem)
+{
+    return save_line(port->runtime, RUNTIME_TOKEN, port->token.text, problem);
+}
+
+static bool start_listener(Port *port, int fd, Buffer *problem)
+{
+    make_secrets(port);
+    if (publish_token(port, problem) && !listener_open(&port->listener, fd, &port->setup))
+        buffer_printf(problem, "cannot listen on %s: libmicrohttpd did not start", port->address);
     if (!problem->size)
-        log_line("listening on %s", server->port.address);
-    if (!server->port.listener.daemon)
+        log_line("listening on %s", port->address);
+    if (!port->listener.daemon)
         close(fd);
     return !problem->size;
 }
 
-bool port_open(Server *server, const char *address, Buffer *problem)
+bool port_open(Port *port, const char *address, Buffer *problem)
 {
-    Port *port = &server->port;
     struct sockaddr_storage place;
     if (!listen_address_parse(address, &place)) {
         buffer_printf(problem, "cannot listen on %.64s: that is not a port on loopback", address);
@@ -75,78 +117,38 @@ bool port_open(Server *server, const char *address, Buffer *problem)
     spell_address(&place, wanted, sizeof wanted);
     /* A cleaner of /tmp may have taken the token's file since. */
     if (port->listener.daemon && (bytes_ends(bytes_of(wanted), ":0") || strcmp(wanted, port->address) == 0))
-        return publish_token(server, problem);
+        return publish_token(port, problem);
     int fd = listen_on(&place);
     if (fd < 0) {
         buffer_printf(problem, "cannot listen on %s: %s", wanted, strerror(errno));
         return false;
     }
-    port_close(server);
+    port_close(port);
     spell_address(&place, port->address, sizeof port->address);
-    return start_listener(server, fd, problem);
+    return start_listener(port, fd, problem);
 }
 
-void port_close(Server *server)
+void port_close(Port *port)
 {
-    if (server->port.listener.daemon)
-        unlinkat(server->setup.runtime->fd, RUNTIME_TOKEN, 0);
-    listener_close(&server->port.listener);
+    if (port->listener.daemon && port->token.text[0])
+        unlinkat(port->runtime->fd, RUNTIME_TOKEN, 0);
+    listener_close(&port->listener);
 }
 
-static void allow_listed_origin(Exchange *exchange)
+bool port_remember(const Port *port, Buffer *problem)
 {
-    const char *origin = exchange_header(exchange, "Origin");
-    if (!origin)
-        return;
-    Settings settings;
-    job_sources_settings(exchange->server->job_sources, &settings);
-    if (origin_is_listed(settings.cors_origins, origin))
-        exchange->allowed_origin = origin;
+    char *line = formatted("%s %s", port->address, port->key.text);
+    bool is_saved = save_line(port->runtime, RUNTIME_DASHBOARD, line, problem);
+    free(line);
+    return is_saved;
 }
 
-/* A browser sends no token with this question. */
-static void answer_preflight(Exchange *exchange)
+bool port_reopen(Port *port)
 {
-    exchange_reply(exchange, MHD_HTTP_NO_CONTENT, NULL, &(Buffer){0});
-    exchange_add_header(exchange, "Access-Control-Allow-Methods", "GET, HEAD, POST");
-    exchange_add_header(exchange, "Access-Control-Allow-Headers",
-                        "Authorization, Content-Type, If-None-Match, Last-Event-ID");
-    exchange_add_header(exchange, "Access-Control-Max-Age", "600");
-}
-
-/* Nor does it send one when it opens an address, so it gets the page, which holds no data, as the refusal. */
-static void ask_for_token(Exchange *exchange, const char *path)
-{
-    const char *accepted = exchange_header(exchange, MHD_HTTP_HEADER_ACCEPT);
-    if (strcmp(path, "/") == 0 && accepted && strstr(accepted, "text/html"))
-        reply_with_page(exchange, MHD_HTTP_UNAUTHORIZED);
-    else
-        exchange_refuse(
-            exchange, MHD_HTTP_UNAUTHORIZED, NULL,
-            "Send the header \"Authorization: Bearer TOKEN\". `qshield dashboard` shows the token.");
-    exchange_add_header(exchange, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-}
-
-bool port_admits(Exchange *exchange, const char *method, const char *path)
-{
-    allow_listed_origin(exchange);
-    const char *authorization = exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!host_is_loopback(exchange_header(exchange, MHD_HTTP_HEADER_HOST)))
-        exchange_refuse(exchange, MHD_HTTP_FORBIDDEN, NULL,
-                        "The Host header must be localhost or a loopback address.");
-    else if (exchange->allowed_origin && strcmp(method, MHD_HTTP_METHOD_OPTIONS) == 0)
-        answer_preflight(exchange);
-    else if (!token_is_presented(&exchange->server->port.token, authorization))
-        ask_for_token(exchange, path);
-    return !exchange->response;
-}
-
-void port_add_headers(Exchange *exchange)
-{
-    exchange_add_header(exchange, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    exchange_add_header(exchange, "X-Content-Type-Options", "nosniff");
-    if (!exchange->allowed_origin)
-        return;
-    exchange_add_header(exchange, "Access-Control-Allow-Origin", exchange->allowed_origin);
-    exchange_add_header(exchange, "Access-Control-Expose-Headers", "ETag, Retry-After");
+    SavedPort saved = load_saved(port->runtime);
+    Buffer problem = {0};
+    if (!port->listener.daemon && saved.address[0] && !port_open(port, saved.address, &problem))
+        log_line("%s", buffer_text(&problem));
+    buffer_release(&problem);
+    return port->listener.daemon;
 }

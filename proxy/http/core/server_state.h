@@ -1,4 +1,4 @@
-/* The server's state, for the files of this folder. */
+/* The server's state, as routes see it. */
 #ifndef QSHIELD_HTTP_SERVER_STATE_H
 #define QSHIELD_HTTP_SERVER_STATE_H
 
@@ -7,16 +7,24 @@
 #include "proxy/http/core/listener.h"
 #include "proxy/http/core/port.h"
 
+/* The server borrows the pointers. */
+typedef struct {
+    Loop *loop;
+    Cache *cache;
+    const Runtime *runtime;
+    int socket_fd; /* listening; the server takes it over */
+    size_t descriptor_limit;
+} ServerSetup;
+
 struct Server {
     ServerSetup setup;
+    void *guest_context; /* that of its Guests, if it has any */
+    HttpContext http;
     Listener socket;
     Port port;
     /* REST's: of the environment that started the proxy, or of the latest `qshield dashboard`. */
     JobSources *job_sources;
     Activity activity;
-    Exchange *ending; /* the proxy leaves after this one */
-    bool is_leaving;
-    bool has_woken; /* some connection, since the listeners last ran */
 };
 
 #endif
