@@ -60,8 +60,6 @@ void cluster_create(const char *directory, Kind kind)
     append_to("default/common/accounting", bytes_of("# Version: 8.1.9\n"));
     if (truncate(cluster_path("jobs"), sizeof *cluster) != 0 || !cluster_open(directory))
         err(1, "cannot make the job table in %s", directory);
-    const struct passwd *account = getpwuid(getuid());
-    snprintf(cluster->user, sizeof cluster->user, "%s", account ? account->pw_name : "user1");
     cluster->kind = kind;
     cluster->boot_time = time(NULL) - clock_now() / SECOND;
     cluster->next_due = MOMENT_NEVER_DUE;
@@ -99,9 +97,13 @@ static void account(const StandinJob *job)
                   "all.q:node1:%s:%s:%s:%" PRIu64 ":sge:0:%" PRId64 ":%" PRId64 ":%" PRId64 ":%d:%d:%" PRId64
                   ":0.012000:0.000000:4564.000000:0:0:0:0:220:0:0:0.000000:8:0:0:0:1:5:NONE:defaultdepartment"
                   ":NONE:1:0:0.012000:0.000000:0.000000:NONE:0.000000:NONE:0.000000:0:0\n",
-                  cluster->user, cluster->user, job->name, number_of(job), date_of(job->submitted),
-                  date_of(job->started), date_of(job->ended), job->exit_status == KILLED_STATUS ? 100 : 0,
-                  job->exit_status, (job->ended - job->started) / SECOND);
+                  job->owner, job->owner, job->name, number_of(job), date_of(job->submitted),
+                  job->started ? date_of(job->started) : 0, job->started ? date_of(job->ended) : 0,
+                  job->in_error                       ? 28
+                  : job->exit_status == KILLED_STATUS ? 100
+                                                      : 0,
+                  job->in_error ? 0 : job->exit_status,
+                  job->started ? (job->ended - job->started) / SECOND : 0);
 }
 
 void job_enter(StandinJob *job, JobState state)
@@ -119,19 +121,31 @@ void job_enter(StandinJob *job, JobState state)
     __atomic_store_n(&job->state, state, __ATOMIC_RELEASE);
     cluster->next_due = earlier_of(cluster->next_due, job->due);
     buffer_printf(&new_history, "%" PRId64 " %" PRIu64 " %s\n", now, number_of(job), job_state_name(state));
-    if (job->ended && job->started)
+    if (job->ended ? job->started != 0 : job->in_error)
         account(job);
 }
 
-uint64_t job_submit(StandinJob job, const char *value)
+static const char *caller_name(void)
+{
+    static const struct passwd *account;
+    account = account ? account : getpwuid(getuid());
+    return account ? account->pw_name : "user1";
+}
+
+uint64_t job_submit(StandinJob job, const char *const *values)
 {
     if (cluster->count == MAX_JOBS)
         errx(1, "the stand-in holds %d jobs at most", MAX_JOBS);
     uint64_t number = cluster->count + 1;
     job.submitted = clock_now();
-    job.has_value = value != NULL;
-    if (value)
-        append_to(formatted("values/%" PRIu64, number), bytes_of(value));
+    if (!job.owner[0])
+        snprintf(job.owner, sizeof job.owner, "%s", caller_name());
+    for (int value = 0; values && value < VALUE_COUNT; value++) {
+        if (values[value]) {
+            job.values |= (unsigned char)(1 << value);
+            append_to(formatted("values/%" PRIu64 ".%d", number, value), bytes_of(values[value]));
+        }
+    }
     cluster->jobs[number - 1] = job;
     job_enter(&cluster->jobs[number - 1], job.state);
     __atomic_store_n(&cluster->count, number, __ATOMIC_RELEASE);
@@ -170,12 +184,17 @@ uint64_t number_of(const StandinJob *job)
     return (uint64_t)(job - cluster->jobs) + 1;
 }
 
-char *job_value(const StandinJob *job)
+char *job_value(const StandinJob *job, Value value)
 {
-    Buffer value = {0};
-    if (job->has_value)
-        read_file(formatted("%s/values/%" PRIu64, home, number_of(job)), 64 * MIB, &value);
-    return value.data ? value.data : duplicate("");
+    Buffer text = {0};
+    if (job->values & 1 << value)
+        read_file(formatted("%s/values/%" PRIu64 ".%d", home, number_of(job), value), 64 * MIB, &text);
+    return text.data ? text.data : duplicate("");
+}
+
+bool job_belongs_to(const StandinJob *job, const char *user)
+{
+    return !user || strcmp(user, "*") == 0 || strcmp(user, job->owner) == 0;
 }
 
 int64_t date_of(Moment moment)

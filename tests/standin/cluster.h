@@ -4,7 +4,7 @@
  *
  *   bin/       the commands                      log        a line for each command that ran
  *   jobs       a Cluster                         history    MOMENT NUMBER STATE, for each change of state
- *   values/    each job's `-v` text              default/common/accounting
+ *   values/    each job's -v, -o...              default/common/accounting
  */
 #ifndef QSHIELD_STANDIN_CLUSTER_H
 #define QSHIELD_STANDIN_CLUSTER_H
@@ -15,6 +15,9 @@
 enum { MAX_JOBS = 2000000, KILLED_STATUS = 137 };
 
 typedef enum { KIND_SGE, KIND_PBS, KIND_REPLAY } Kind;
+
+/* Options of qsub that are kept as text. */
+typedef enum { VALUE_VARIABLES, VALUE_STDOUT, VALUE_STDERR, VALUE_WORK_DIR, VALUE_COUNT } Value;
 
 /* The usage text in main.c describes these. */
 typedef enum {
@@ -43,13 +46,14 @@ typedef struct {
     JobState state;
     int exit_status;
     unsigned revision;
-    bool has_value;
-    char name[75];
+    unsigned char values; /* a bit for each Value that it has */
+    bool in_error;        /* its working directory is missing */
+    char name[74];
+    char owner[32];
 } StandinJob;
 
 typedef struct {
     Kind kind;
-    char user[64];
     int64_t boot_time; /* turns moments into dates, whatever the wall clock does later */
     double faults[FAULT_COUNT];
     Moment next_due;
@@ -72,14 +76,17 @@ void cluster_settle(void);
 /* Hold the lock for these three. */
 void cluster_lock(void);
 void cluster_unlock(void);
-uint64_t job_submit(StandinJob job, const char *value);
+/* `values` may be NULL. A job with no owner becomes the caller's. */
+uint64_t job_submit(StandinJob job, const char *const *values);
 void job_enter(StandinJob *job, JobState state);
 
 /* NULL for an unknown job, and for one that still lags. */
 StandinJob *job_visible(uint64_t number);
 uint64_t number_of(const StandinJob *job);
 /* For the caller to free; "" if it has none. */
-char *job_value(const StandinJob *job);
+char *job_value(const StandinJob *job, Value value);
+/* `user` is a name, or `*` or NULL for anybody. */
+bool job_belongs_to(const StandinJob *job, const char *user);
 int64_t date_of(Moment moment);
 Duration fault_time(Fault fault);
 

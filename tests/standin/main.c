@@ -15,7 +15,7 @@
 
 static const char USAGE[] =
     "usage: standin init DIR sge | pbs | RECORDING   then put DIR/bin on PATH, and set SGE_ROOT=DIR\n"
-    "       DIR/bin/standin generate COUNT [held | queued | done]\n"
+    "       DIR/bin/standin generate COUNT [held | queued | done] [USERS]   spread over user1 to userUSERS\n"
     "       DIR/bin/standin change PERCENT           alters the record of that share of the jobs\n"
     "       DIR/bin/standin settle                   starts and ends the jobs that are due\n"
     "       DIR/bin/standin set FAULT=NUMBER...      0 turns a fault off\n"
@@ -76,7 +76,7 @@ static int init(const char *directory, const char *source)
     return 0;
 }
 
-static int generate(uint64_t count, const char *state)
+static int generate(uint64_t count, const char *state, unsigned users)
 {
     if (!list_has(ARGV("held", "queued", "done"), state))
         return usage();
@@ -84,6 +84,8 @@ static int generate(uint64_t count, const char *state)
     for (uint64_t i = 0; i < count; i++) {
         StandinJob made = {.state = strcmp(state, "held") == 0 ? JOB_HELD : JOB_QUEUED};
         snprintf(made.name, sizeof made.name, "g%" PRIu64, cluster->count + 1);
+        if (users)
+            snprintf(made.owner, sizeof made.owner, "user%u", (unsigned)(i % users) + 1);
         StandinJob *job = &cluster->jobs[job_submit(made, NULL) - 1];
         job->due = MOMENT_NEVER_DUE;
         if (strcmp(state, "done") == 0) {
@@ -127,8 +129,10 @@ static int control(int argc, char **argv)
         return init(argv[2], argv[3]);
     if (!cluster)
         return usage();
-    if (strcmp(verb, "generate") == 0 && argc > 2)
-        return generate(strtoull(argv[2], NULL, 10), argc > 3 ? argv[3] : "queued");
+    if (strcmp(verb, "generate") == 0 && argc > 2) {
+        unsigned users = argc > 3 ? (unsigned)strtoul(argv[argc - 1], NULL, 10) : 0;
+        return generate(strtoull(argv[2], NULL, 10), argc > (users ? 4 : 3) ? argv[3] : "queued", users);
+    }
     if (strcmp(verb, "change") == 0 && argc == 3)
         return change(strtod(argv[2], NULL));
     bool understood = list_has(ARGV("set", "settle"), verb);

@@ -12,6 +12,7 @@
 enum { STATUS_FINISHED = 35, STATUS_UNKNOWN = 153, STATUS_OUTAGE = 255 };
 
 typedef struct {
+    bool server;
     bool joined;
     bool history;
     bool full;
@@ -27,7 +28,7 @@ static char letter_of(JobState state)
 
 static void say_value(const Query *query, const StandinJob *job)
 {
-    char *value = job_value(job);
+    char *value = job_value(job, VALUE_VARIABLES);
     Buffer text = {0};
     for (const char *at = value; *at; at++)
         buffer_add(&text, *at == '\n' && query->wide ? bytes_of("\\n") : (Bytes){at, 1});
@@ -50,7 +51,7 @@ static void say_record(const Query *query, const StandinJob *job)
         "    Output_Path = node1:/dev/null\n    Priority = %u\n    qtime = %s\n    Rerunable = True\n"
         "    Resource_List.ncpus = 1\n    Resource_List.nodect = 1\n    Resource_List.place = pack\n"
         "    Resource_List.select = 1:ncpus=1\n    substate = %d\n",
-        number_of(job), job->name, cluster->user, letter_of(state), submitted, state == JOB_HELD ? 'u' : 'n',
+        number_of(job), job->name, job->owner, letter_of(state), submitted, state == JOB_HELD ? 'u' : 'n',
         job->revision, submitted, (const int[]){10, 20, 42, 43, 92, 93, 91}[state]);
     say_value(query, job);
     if (job->started)
@@ -90,7 +91,7 @@ static void say_job(const Query *query, const StandinJob *job)
     if (cluster->faults[FAULT_NO_IDS] == 0)
         say("%-*s ", query->wide ? 30 : 17, id);
     say("%-*.*s %-16.16s  %8s %c workq           \n", query->name_width, query->name_width, job->name,
-        cluster->user, job->started ? "00:00:00" : "0", letter_of(job->state));
+        job->owner, job->started ? "00:00:00" : "0", letter_of(job->state));
 }
 
 static const StandinJob *job_by_id(const char *id)
@@ -163,21 +164,23 @@ static int show_ids(Query *query, char **ids, size_t count)
 
 static void show_all(Query *query)
 {
-    uint64_t count = !query->user || strcmp(query->user, cluster->user) == 0 ? cluster->count : 0;
+    uint64_t count = cluster->count;
     for (uint64_t number = 1; number <= count; number++)
         fit_names(query, if_shown(query, job_visible(number)));
     for (uint64_t number = 1, shown = 0; number <= count; number++) {
         const StandinJob *job = if_shown(query, job_visible(number));
-        if (job && !shown++)
+        if (!job || !job_belongs_to(job, query->user))
+            continue;
+        if (!shown++)
             say_header(query);
-        if (job)
-            say_job(query, job);
+        say_job(query, job);
     }
 }
 
 static bool read_query(int argc, char **argv, Query *query)
 {
-    for (int option; (option = getopt(argc, argv, "Efxwtu:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "BEfxwtu:")) != -1;) {
+        query->server |= option == 'B';
         query->joined |= option == 'E';
         query->full |= option == 'f';
         query->history |= option == 'x';
@@ -185,7 +188,7 @@ static bool read_query(int argc, char **argv, Query *query)
         if (option == 'u')
             query->user = optarg;
         if (option == '?') {
-            fputs("usage: qstat [-Efxwt] [-u user] [job_identifier... | destination]\n", stderr);
+            fputs("usage: qstat [-BEfxwt] [-u user] [job_identifier... | destination]\n", stderr);
             return false;
         }
     }
@@ -210,6 +213,10 @@ int pbs_qstat(int argc, char **argv)
         return 2;
     if (!server_answers_query())
         return report_outage("qstat");
+    if (query.server) {
+        say("Server: node1\n    server_state = Active\n    total_jobs = %" PRIu64 "\n\n", cluster->count);
+        return 0;
+    }
     if (optind < argc && isdigit((unsigned char)argv[optind][0]))
         return show_ids(&query, argv + optind, (size_t)(argc - optind));
     show_all(&query);
@@ -224,7 +231,7 @@ int pbs_qselect(int argc, char **argv)
     if (!server_answers_query())
         return report_outage("qselect");
     for (uint64_t number = 1; number <= cluster->count; number++)
-        if (if_shown(&query, job_visible(number)))
+        if (if_shown(&query, job_visible(number)) && job_belongs_to(job_visible(number), query.user))
             say("%" PRIu64 ".node1\n", number);
     return 0;
 }

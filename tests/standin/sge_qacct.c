@@ -25,7 +25,8 @@ enum {
 
 static void say_date(const char *label, const char *seconds)
 {
-    say("%-13s%s\n", label, date_text(strtoll(seconds, NULL, 10), "%a %b %e %T %Y"));
+    int64_t date = strtoll(seconds, NULL, 10);
+    say("%-13s%s\n", label, date ? date_text(date, "%a %b %e %T %Y") : "-/-");
 }
 
 static void say_record(char *const *fields)
@@ -39,7 +40,8 @@ static void say_record(char *const *fields)
     say_date("end_time", fields[ENDED]);
     say("granted_pe   NONE                \nslots        1                   \n"
         "failed       %-5s\nexit_status  %-20s\nru_wallclock %ss\ncpu          0.012s\ncategory     NONE\n",
-        fields[FAILED], fields[STATUS], fields[WALLCLOCK]);
+        strcmp(fields[FAILED], "28") == 0 ? "28  : changing into working directory" : fields[FAILED],
+        fields[STATUS], fields[WALLCLOCK]);
 }
 
 static size_t show_records(FILE *file, const char *job, const char *owner)

@@ -14,6 +14,7 @@
 
 typedef struct {
     bool xml;
+    bool requests;
     const char *states;
     const char *user;
     const char *ids;
@@ -34,7 +35,7 @@ static const char *escaped(const char *text)
 
 static void say_details(const StandinJob *job, int label_width)
 {
-    char *value = job_value(job);
+    char *value = job_value(job, VALUE_VARIABLES);
     say("==============================================================\n");
     if (cluster->faults[FAULT_NO_IDS] == 0)
         say("job_number:                 %" PRIu64 "\n", number_of(job));
@@ -58,8 +59,8 @@ static void say_details(const StandinJob *job, int label_width)
         "binding:                    NONE\n"
         "job_type:                   binary\n"
         "%s",
-        date_text(date_of(job->submitted), "%a %b %e %T %Y"), cluster->user, LONG_PATH, label_width,
-        job->name, job->revision, *value ? "," : "", value,
+        date_text(date_of(job->submitted), "%a %b %e %T %Y"), job->owner, LONG_PATH, label_width, job->name,
+        job->revision, *value ? "," : "", value,
         job->state == JOB_RUNNING
             ? "usage    1:                 cpu=00:00:00, mem=0.00000 GB s, io=0.00000 GB\n"
         : job->state == JOB_HELD ? "scheduling info:            Job is in hold state\n"
@@ -67,16 +68,46 @@ static void say_details(const StandinJob *job, int label_width)
     free(value);
 }
 
+static void say_xml_path(const StandinJob *job, Value value, const char *list)
+{
+    char *path = job_value(job, value);
+    if (*path && list)
+        say("      <%s>\n        <path_list>\n          <PN_path>%s</PN_path>\n        </path_list>\n      "
+            "</%s>\n",
+            list, escaped(path), list);
+    else if (*path)
+        say("      <JB_cwd>%s</JB_cwd>\n", escaped(path));
+    free(path);
+}
+
+static void say_xml_error(const StandinJob *job)
+{
+    char *path = job_value(job, VALUE_WORK_DIR);
+    say("      <JB_ja_tasks>\n"
+        "        <ulong_sublist>\n"
+        "          <JAT_task_number>1</JAT_task_number>\n"
+        "          <QIM_message>error: can&apos;t chdir to %s: No such file or directory</QIM_message>\n"
+        "        </ulong_sublist>\n"
+        "      </JB_ja_tasks>\n",
+        escaped(path));
+    free(path);
+}
+
 static void say_xml_details(const StandinJob *job)
 {
-    char *value = job_value(job);
+    char *value = job_value(job, VALUE_VARIABLES);
     say("    <element>\n"
         "      <JB_job_number>%" PRIu64 "</JB_job_number>\n"
         "      <JB_submission_time>%" PRId64 "</JB_submission_time>\n"
         "      <JB_owner>%s</JB_owner>\n"
         "      <JB_job_name>%s</JB_job_name>\n"
         "      <JB_jobshare>%u</JB_jobshare>\n",
-        number_of(job), date_of(job->submitted), cluster->user, escaped(job->name), job->revision);
+        number_of(job), date_of(job->submitted), job->owner, escaped(job->name), job->revision);
+    say_xml_path(job, VALUE_STDOUT, "JB_stdout_path_list");
+    say_xml_path(job, VALUE_STDERR, "JB_stderr_path_list");
+    say_xml_path(job, VALUE_WORK_DIR, NULL);
+    if (job->in_error)
+        say_xml_error(job);
     say("      <JB_env_list>\n"
         "        <job_sublist>\n"
         "          <VA_value>%s</VA_value>\n"
@@ -148,7 +179,10 @@ static void say_row(const Query *query, const StandinJob *job, JobState state)
 {
     static bool has_header;
     bool runs = state == JOB_RUNNING;
-    const char *letters = runs ? "r" : state == JOB_HELD ? "hqw" : state == JOB_QUEUED ? "qw" : "z";
+    const char *letters = runs                  ? "r"
+                          : state == JOB_HELD   ? (job->in_error ? "Eqw" : "hqw")
+                          : state == JOB_QUEUED ? "qw"
+                                                : "z";
     int64_t date = date_of(runs ? job->started : job->submitted);
     if (query->xml) {
         const char *tag = runs ? "JAT_start_time" : "JB_submission_time";
@@ -160,13 +194,15 @@ static void say_row(const Query *query, const StandinJob *job, JobState state)
             "      <state>%s</state>\n"
             "      <%s>%s</%s>\n"
             "      <queue_name>%s</queue_name>\n"
-            "      <slots>1</slots>\n"
-            "    </job_list>\n",
+            "      <slots>1</slots>\n",
             runs              ? "running"
             : *letters == 'z' ? "zombie"
                               : "pending",
-            number_of(job), escaped(job->name), cluster->user, letters, tag, date_text(date, "%FT%T"), tag,
+            number_of(job), escaped(job->name), job->owner, letters, tag, date_text(date, "%FT%T"), tag,
             runs ? "all.q@node1" : "");
+        if (query->requests)
+            say("      <full_job_name>%s</full_job_name>\n", escaped(job->name));
+        say("    </job_list>\n");
         return;
     }
     if (!has_header)
@@ -178,19 +214,19 @@ static void say_row(const Query *query, const StandinJob *job, JobState state)
             "----------------\n");
     has_header = true;
     say("%7" PRIu64 " 0.50000 %-10.10s %-12.12s %-5s %s %-30s     1        \n", number_of(job), job->name,
-        cluster->user, letters, date_text(date, "%m/%d/%Y %T"), runs ? "all.q@node1" : "");
+        job->owner, letters, date_text(date, "%m/%d/%Y %T"), runs ? "all.q@node1" : "");
 }
 
 /* One look at each job's state, so that none falls between two sections while it changes. */
 static void show_listing(const Query *query)
 {
     enum { ENDED_JOBS_LISTED = 100 };
-    bool mine = !query->user || strcmp(query->user, "*") == 0 || strcmp(query->user, cluster->user) == 0;
-    uint64_t count = mine ? cluster->count : 0;
+    uint64_t count = cluster->count;
     Buffer sections = {0};
     char *section_of = buffer_reserve(&sections, count + 1);
     for (uint64_t number = count, ended = 0; number > 0; number--) {
         const StandinJob *job = job_visible(number);
+        job = job && job_belongs_to(job, query->user) ? job : NULL;
         JobState state = job ? job->state : JOB_ENDED;
         section_of[number] =
             (char)(job_state_is_final(state) ? job && ended++ < ENDED_JOBS_LISTED ? JOB_DONE : JOB_ENDED
@@ -226,6 +262,7 @@ static bool read_query(char **args, Query *query)
             return false;
         } else {
             query->xml |= strcmp(*args, "-xml") == 0;
+            query->requests |= strcmp(*args, "-r") == 0;
         }
     }
     return true;

@@ -14,9 +14,11 @@
 
 typedef struct {
     StandinJob job;
-    const char *value;
+    const char *values[VALUE_COUNT];
     bool terse;
 } Submission;
+
+static const char *const VALUE_OPTIONS[VALUE_COUNT] = {"-v", "-o", "-e", "-wd"};
 
 static int refuse_for_outage(const char *command)
 {
@@ -33,12 +35,15 @@ static char **read_options(char **args, Submission *submission)
         if (strcmp(*args, "-h") == 0)
             submission->job.state = JOB_HELD;
         submission->terse |= strcmp(*args, "-terse") == 0;
+        if (strcmp(*args, "-cwd") == 0)
+            submission->values[VALUE_WORK_DIR] = get_current_dir_name();
         if (list_has(ARGV("-h", "-terse", "-V", "-cwd"), *args) || !args[1])
             continue;
         if (strcmp(*args, "-N") == 0)
             snprintf(submission->job.name, sizeof submission->job.name, "%s", args[1]);
-        if (strcmp(*args, "-v") == 0)
-            submission->value = args[1];
+        for (int value = 0; value < VALUE_COUNT; value++)
+            if (strcmp(*args, VALUE_OPTIONS[value]) == 0)
+                submission->values[value] = args[1];
         args++;
     }
     return args;
@@ -73,10 +78,14 @@ int submit_main(int argc, char **argv)
     signal(SIGTERM, report_termination);
     Submission submission = {.job = {.state = JOB_QUEUED, .name = "job"}};
     read_script(read_options(argv + 1, &submission), &submission.job);
+    const char *work_dir = submission.values[VALUE_WORK_DIR];
+    submission.job.in_error = work_dir && access(work_dir, F_OK) != 0;
+    if (submission.job.in_error)
+        submission.job.state = JOB_HELD;
     if (!server_answers())
         return refuse_for_outage("qsub");
     cluster_lock();
-    uint64_t number = job_submit(submission.job, submission.value);
+    uint64_t number = job_submit(submission.job, submission.values);
     cluster_unlock();
     cluster_settle();
     if (cluster->kind == KIND_PBS)
@@ -103,11 +112,11 @@ static bool change_job(const char *command, uint64_t number)
         job_enter(job, JOB_FAILED);
     } else if (strcmp(command, "qhold") == 0 && job->state == JOB_QUEUED) {
         job_enter(job, JOB_HELD);
-    } else if (strcmp(command, "qrls") == 0 && job->state == JOB_HELD) {
+    } else if (strcmp(command, "qrls") == 0 && job->state == JOB_HELD && !job->in_error) {
         job_enter(job, JOB_QUEUED);
     }
     if (cluster->kind == KIND_SGE)
-        say("%s has changed job %" PRIu64 "\n", cluster->user, number);
+        say("%s has changed job %" PRIu64 "\n", job->owner, number);
     return true;
 }
 

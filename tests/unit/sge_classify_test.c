@@ -24,7 +24,7 @@ Test(sge_classify, kinds_and_listings)
         {"qstat -j 4,7,4 -xml -r", CALL_SLICED, LISTS_NO_JOBS, 3},
         {"qstat -u user2 -explain E -j 4", CALL_SLICED, LISTS_NO_JOBS, 1},
         {"qstat -j 04", CALL_WHOLE, LISTS_NO_JOBS, 1},
-        {"qstat -j 4.1,5", CALL_WHOLE, LISTS_NO_JOBS, 2},
+        {"qstat -j 4.1,5", CALL_SLICED, LISTS_NO_JOBS, 2},
         {"qstat -j 4,", CALL_WHOLE, LISTS_NO_JOBS, 1},
         {"qstat -j 4,name", CALL_WHOLE, LISTS_SOME_JOBS, 0},
         {"qstat -j *", CALL_WHOLE, LISTS_SOME_JOBS, 0},
@@ -141,6 +141,13 @@ Test(sge_changes, submitted_ids)
     }
 }
 
+Test(sge_changes, the_output_of_an_interactive_job_is_not_an_id)
+{
+    JobKeys keys = {0};
+    SGE_DIALECT.submitted_jobs("qrsh", bytes_of("Your job 169 (\"nproc\") has been submitted\n64\n"), &keys);
+    expect_numbers(&keys, "169", "qrsh");
+}
+
 Test(sge_changes, named_jobs_or_unclear)
 {
     static const char *const cases[][2] = {
@@ -157,6 +164,7 @@ Test(sge_changes, named_jobs_or_unclear)
         {"qmod -s all.q", NULL},
         {"qmod -sq 4", NULL},
         {"qrls", NULL},
+        {"qrdel 4", NULL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Classified change = classify_line(cases[i][0]);

@@ -20,4 +20,13 @@ static inline Output recorded_output(const Recording *recording, const char *con
     return recorded->output;
 }
 
+static inline const JobInfo *job_with_id(const Collected *jobs, const char *id)
+{
+    cr_assert_eq(jobs->verdict, VERDICT_DATA);
+    const JobInfo *job = collected_job(jobs, SGE_DIALECT.parse_id(bytes_of(id)));
+    cr_assert(job, "no job %s", id);
+    expect_bytes(job->id, id);
+    return job;
+}
+
 #endif

@@ -49,8 +49,8 @@ static void expect_slices(const char *file, const char *const *bulk_call, uint64
 
 Test(sge_slice, text_equals_the_real_call)
 {
-    expect_slices("sge/mixed.jsonl", ARGV("qstat", "-j", HONEST_JOBS), 16, 28);
-    expect_slices("sge/arrays.jsonl", ARGV("qstat", "-j", "1,2,3,4,5"), 0, 10);
+    expect_slices("sge/mixed.jsonl", ARGV("qstat", "-j", HONEST_JOBS), 16, 29);
+    expect_slices("sge/arrays.jsonl", ARGV("qstat", "-j", "1,2,3,4,5"), 0, 15);
     expect_slices("sge/no-sched-info.jsonl", ARGV("qstat", "-j", "4,6,7,10"), 0, 7);
     expect_slices("sge/queue-disabled.jsonl", ARGV("qstat", "-j", "4,6,7,10"), 0, 7);
     expect_slices("sge/wraparound.jsonl", ARGV("qstat", "-j", "3,9999999,4"), 0, 4);
@@ -59,8 +59,8 @@ Test(sge_slice, text_equals_the_real_call)
 
 Test(sge_slice, xml_equals_the_real_call)
 {
-    expect_slices("sge/mixed.jsonl", ARGV("qstat", "-xml", "-j", ALL_JOBS), 0, 27);
-    expect_slices("sge/arrays.jsonl", ARGV("qstat", "-xml", "-j", "1,2,3,4,5"), 0, 10);
+    expect_slices("sge/mixed.jsonl", ARGV("qstat", "-xml", "-j", ALL_JOBS), 0, 28);
+    expect_slices("sge/arrays.jsonl", ARGV("qstat", "-xml", "-j", "1,2,3,4,5"), 0, 15);
     expect_slices("sge/no-sched-info.jsonl", ARGV("qstat", "-xml", "-j", "4,6,7,10"), 0, 7);
     expect_slices("sge/queue-disabled.jsonl", ARGV("qstat", "-xml", "-j", "4,6,7,10"), 0, 7);
     expect_slices("sge/wraparound.jsonl", ARGV("qstat", "-xml", "-j", "3,9999999,4"), 0, 4);

@@ -2,24 +2,11 @@
  * `qacct -j`. It takes no id list and reads the whole accounting file, so the bulk command is given only the
  * wanted jobs' lines to format. An answer is every record of a number, in file order.
  */
-#include "proxy/dialects/sge/sge.h"
+#include "proxy/dialects/sge/accounting.h"
 
 #include "common/limits.h"
 
 #include <inttypes.h>
-
-/* Values of the `failed` field. Those from 44 up are Univa's enforced limits, and 100, a signal. */
-enum { FAILED_NOT = 0, FAILED_OVER_LIMIT = 37, FAILED_FIRST_KILLED = 44 };
-
-typedef struct {
-    Bytes text;
-    JobInfo job;
-    bool intact;  /* else only its key can be believed */
-    bool final;   /* no rerun follows: neither requeued nor left in an error state */
-    bool partial; /* may be about one process of a parallel job that is still running */
-} Record;
-
-typedef bool RecordVisitor(const Record *record, void *context);
 
 void sge_accounting_command(const Invocation *invocation, Command *command)
 {
@@ -31,7 +18,7 @@ void sge_accounting_command(const Invocation *invocation, Command *command)
     command->fed_by_accounting_file = true;
 }
 
-static Bytes field(Bytes record, const char *label)
+Bytes sge_record_field(Bytes record, const char *label)
 {
     Bytes rest = bytes_after(record, bytes_find(record, label));
     Bytes line = {0};
@@ -48,41 +35,41 @@ static bool has_one_outcome(Bytes record)
     return bytes_take_prefix(&rest, LABEL) && !bytes_has(rest, LABEL);
 }
 
-static bool read_record(Bytes text, Record *record)
+static bool read_record(Bytes text, SgeRecord *record)
 {
     uint64_t number = 0;
     uint64_t task = 0;
     uint64_t failed = 0;
     uint64_t status = 0;
-    Bytes failed_text = field(text, "\nfailed ");
-    Bytes status_text = field(text, "\nexit_status ");
-    if (!sge_number(field(text, "\njobnumber "), &number) || !bytes_ends(text, "\n"))
+    Bytes failed_text = sge_record_field(text, "\nfailed ");
+    Bytes status_text = sge_record_field(text, "\nexit_status ");
+    if (!sge_number(sge_record_field(text, "\njobnumber "), &number) || !bytes_ends(text, "\n"))
         return false;
     bool intact = bytes_take_number(&failed_text, &failed) && bytes_take_number(&status_text, &status) &&
                   has_one_outcome(text);
-    *record = (Record){
+    *record = (SgeRecord){
         .text = text,
-        .job = {.key =
-                    sge_number(field(text, "\ntaskid "), &task) ? job_task(number, task) : job_plain(number),
-                .user = field(text, "\nowner "),
-                .state = failed == FAILED_NOT && status == 0 ? JOB_DONE : JOB_FAILED,
-                .has_exit_status = true,
-                .exit_status = (int)status},
+        .key = sge_number(sge_record_field(text, "\ntaskid "), &task) ? job_task(number, task)
+                                                                      : job_plain(number),
+        .owner = sge_record_field(text, "\nowner "),
+        .failed = failed,
+        .exit_status = (int)status,
         .intact = intact,
-        .final = failed == FAILED_NOT || failed == FAILED_OVER_LIMIT || failed >= FAILED_FIRST_KILLED,
-        .partial =
-            !bytes_is(field(text, "\ngranted_pe "), "NONE") && !bytes_is(field(text, "\npe_taskid "), "NONE"),
+        .final = failed == FAILED_NOT || failed == FAILED_OVER_LIMIT || failed >= FAILED_FIRST_KILLED ||
+                 (failed >= FAILED_FIRST_AFTER_RUN && failed <= FAILED_LAST_AFTER_RUN),
+        .partial = !bytes_is(sge_record_field(text, "\ngranted_pe "), "NONE") &&
+                   !bytes_is(sge_record_field(text, "\npe_taskid "), "NONE"),
     };
-    return record->job.key != JOB_NONE;
+    return record->key != JOB_NONE;
 }
 
-static bool visit_text(Bytes text, RecordVisitor *visit, void *context)
+static bool visit_text(Bytes text, SgeRecordVisitor *visit, void *context)
 {
-    Record record;
+    SgeRecord record;
     return read_record(text, &record) && visit(&record, context);
 }
 
-static bool visit_records(Reader *reader, RecordVisitor *visit, void *context)
+static bool visit_records(Reader *reader, SgeRecordVisitor *visit, void *context)
 {
     Buffer text = {0};
     bool understood = true;
@@ -113,18 +100,19 @@ static bool has_no_file(Ending ending)
     return ending.status == 1 && bytes_ends(ending.errors, ": No such file or directory\n");
 }
 
-static Verdict read_records(Reader *reader, RecordVisitor *visit, void *context)
+Verdict sge_read_records(Reader *reader, Verdict (*judge_ending)(Ending), SgeRecordVisitor *visit,
+                         void *context)
 {
     Bytes first;
     if (!reader_line(reader, &first)) {
         Ending ending = reader_finish(reader);
         return is_miss(ending) ? VERDICT_DATA : ending.status < 0 ? VERDICT_FAILED : VERDICT_DOUBTFUL;
     }
-    if (bytes_is(first, "no jobs running since startup\n") && has_no_file(reader_finish(reader)))
+    if (bytes_is(first, SGE_NO_RECORDS_YET) && has_no_file(reader_finish(reader)))
         return VERDICT_DATA;
     reader_unread(reader);
     bool understood = visit_records(reader, visit, context);
-    Verdict ending = sge_verdict(reader_finish(reader));
+    Verdict ending = judge_ending(reader_finish(reader));
     return ending == VERDICT_DATA && !understood ? VERDICT_DOUBTFUL : ending;
 }
 
@@ -134,10 +122,10 @@ typedef struct {
     bool has_suspect;
 } Cutter;
 
-static bool cut_record(const Record *record, void *context)
+static bool cut_record(const SgeRecord *record, void *context)
 {
     Cutter *cutter = context;
-    JobKey job = record->job.key;
+    JobKey job = record->key;
     bool ended = record->final && !record->partial;
     cutter->cutting->record_count++;
     if (!cutter->cutting->wants(cutter->cutting, job_family(job)))
@@ -152,7 +140,7 @@ static bool cut_record(const Record *record, void *context)
                            &(Piece){.key = job_family(job),
                                     .job = job,
                                     .ended = ended,
-                                    .mine = bytes_is(record->job.user, cutter->user),
+                                    .mine = bytes_is(record->owner, cutter->user),
                                     .lifetime = ended && !job_is_task(job) ? KEEP_USUAL : KEEP_BRIEFLY,
                                     .bytes = record->text});
     return true;
@@ -161,7 +149,7 @@ static bool cut_record(const Record *record, void *context)
 Verdict sge_cut_accounting(const Invocation *invocation, Reader *reader, Cutting *cutting)
 {
     Cutter cutter = {.cutting = cutting, .user = invocation->user};
-    Verdict verdict = read_records(reader, cut_record, &cutter);
+    Verdict verdict = sge_read_records(reader, sge_verdict, cut_record, &cutter);
     return cutter.has_suspect ? sge_verdict(reader_finish(reader)) : verdict;
 }
 
@@ -179,32 +167,4 @@ Assembly sge_assemble_accounting(const Call *call, const Selection *selection, A
         answer_errf(answer, "error: job id %" PRIu64 " not found\n", job_number(job));
     answer->status = 1;
     return ASSEMBLED;
-}
-
-static bool report_outcome(const Record *record, void *context)
-{
-    if (!record->intact || !record->final)
-        return true;
-    JobInfo job = record->job;
-    Buffer id = {0};
-    buffer_printf(&id, "%" PRIu64, job_number(job.key));
-    if (job_is_task(job.key))
-        buffer_printf(&id, ".%" PRIu64, job_task_index(job.key));
-    job.id = buffer_bytes(&id);
-    job.name = field(record->text, "\njobname ");
-    job.queue = field(record->text, "\nqname ");
-    job.hosts = field(record->text, "\nhostname ");
-    job.submit_time = sge_time(field(record->text, "\nqsub_time "));
-    job.start_time = sge_time(field(record->text, "\nstart_time "));
-    job.end_time = sge_time(field(record->text, "\nend_time "));
-    JobSink *sink = context;
-    sink->job(sink, &job);
-    buffer_release(&id);
-    return true;
-}
-
-Verdict sge_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink)
-{
-    (void)invocation;
-    return read_records(reader, report_outcome, sink);
 }

@@ -3,30 +3,21 @@
 
 #include <string.h>
 
-/* `12` or `12.1-4:1`. PBS's `12.server` is neither. */
-static bool read_job_spec(Bytes spec, uint64_t *number)
-{
-    Bytes head;
-    SgeRange range;
-    if (!bytes_take_field(&spec, '.', &head) || !sge_number(head, number))
-        return false;
-    return !spec.size || (sge_take_range(&spec, &range) && !spec.size);
-}
-
-static bool read_submit_line(Bytes line, uint64_t *number)
+/* qlogin, qsh and `qrsh -verbose` print the same first line as qsub. */
+static bool read_submit_line(Bytes line, bool has_terse, uint64_t *number)
 {
     if (bytes_take_prefix(&line, "Your job ") || bytes_take_prefix(&line, "Your job-array "))
         return take_job_number(&line, number) && line.size && *number;
-    /* -terse */
-    return bytes_ends(line, "\n") && read_job_spec(bytes_trim(line), number);
+    /* -terse. From the interactive commands, a bare number is the job's own output. */
+    return has_terse && bytes_ends(line, "\n") && sge_job_spec(bytes_trim(line), number);
 }
 
 void sge_submitted_jobs(const char *command, Bytes output, JobKeys *jobs)
 {
-    (void)command;
+    bool has_terse = strcmp(command, "qsub") == 0 || strcmp(command, "qresub") == 0;
     uint64_t number = 0;
     for (Bytes line; bytes_take_line(&output, &line);)
-        if (read_submit_line(line, &number))
+        if (read_submit_line(line, has_terse, &number))
             keys_add(jobs, job_plain(number));
 }
 
@@ -54,7 +45,7 @@ static bool add_named_jobs(Bytes list, JobKeys *jobs)
 {
     uint64_t number = 0;
     for (Bytes spec; bytes_take_field(&list, ',', &spec);) {
-        if (!read_job_spec(spec, &number))
+        if (!sge_job_spec(spec, &number))
             return false;
         keys_add(jobs, job_plain(number));
     }
@@ -63,6 +54,10 @@ static bool add_named_jobs(Bytes list, JobKeys *jobs)
 
 bool sge_changed_jobs(const Invocation *invocation, JobKeys *jobs)
 {
+    static const char *const NAMING_JOBS[] = {"qalter", "qdel", "qhold", "qmod", "qrls", NULL};
+    /* qrdel's numbers are those of reservations, whose jobs end with them. */
+    if (!list_has(NAMING_JOBS, invocation->command))
+        return false;
     size_t before = jobs->count;
     for (size_t i = 0; i < invocation->arg_count;) {
         const char *word = invocation->args[i];

@@ -11,10 +11,10 @@ typedef struct {
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* -nenv and -njd are Univa's. */
+/* -nenv and -njd are Univa's; -ectx and -fmt are Cluster Scheduler's. */
 static const Grammar QSTAT = {
     NAMES("-ext", "-f", "-ne", "-ncb", "-r", "-t", "-urg", "-pri", "-xml", "-nenv", "-njd"),
-    NAMES("-explain", "-g", "-l", "-pe", "-q", "-qs", "-s", "-u", "-U"),
+    NAMES("-ectx", "-explain", "-fmt", "-g", "-l", "-pe", "-q", "-qs", "-s", "-u", "-U"),
     NAMES("-j", "-F"),
 };
 
@@ -96,13 +96,24 @@ static Item read_item(Bytes item, uint64_t *number)
                                                                                 : ITEM_UNCLEAR;
 }
 
+/* `qstat -j 4.1` shows all of job 4. Univa shows the task alone, and 9.2 takes it for a name. */
+static Item read_qstat_item(const Invocation *invocation, Bytes item, uint64_t *number)
+{
+    Item kind = read_item(item, number);
+    if (kind != ITEM_LOOSE_NUMBER || sge_product(invocation) == SGE_UNIVA)
+        return kind;
+    if (sge_retains_jobs(invocation))
+        return ITEM_NAME;
+    return sge_job_spec(item, number) ? ITEM_NUMBER : kind;
+}
+
 /* Returns the least understood kind of item in the list. */
-static Item add_job_list(Bytes list, Call *call)
+static Item add_job_list(const Invocation *invocation, Bytes list, Call *call)
 {
     Item worst = !list.size ? ITEM_UNCLEAR : bytes_ends(list, ",") ? ITEM_LOOSE_NUMBER : ITEM_NUMBER;
     for (Bytes item; bytes_take_field(&list, ',', &item);) {
         uint64_t number = 0;
-        Item kind = read_item(item, &number);
+        Item kind = read_qstat_item(invocation, item, &number);
         if (kind <= ITEM_LOOSE_NUMBER)
             call_add_operand(call, job_plain(number), job_plain(number), item);
         worst = kind > worst ? kind : worst;
@@ -113,14 +124,14 @@ static Item add_job_list(Bytes list, Call *call)
 static void classify_details(const Invocation *invocation, const char *list, Call *call)
 {
     call->options |= SGE_DETAILS;
-    Item worst = add_job_list(bytes_of(list), call);
-    if (worst == ITEM_NUMBER) {
+    Item worst = add_job_list(invocation, bytes_of(list), call);
+    if (worst == ITEM_NUMBER && !(call->options & SGE_JSON)) {
         slice_without(invocation, NAMES("-j"), call);
         call->ordered = true;
     } else if (worst == ITEM_NAME) {
         /* Any new job may bear the name, so this must expire as a listing does. */
         call->operand_count = 0;
-        call->listing = LISTS_SOME_JOBS;
+        call->listing = call->options & SGE_JSON ? LISTS_UNREAD_JOBS : LISTS_SOME_JOBS;
     } else if (worst == ITEM_UNCLEAR) {
         call->kind = CALL_PASS;
     }
@@ -130,7 +141,7 @@ static bool shows_every_live_state(const char *states)
 {
     if (!states || strcmp(states, "a") == 0)
         return true;
-    return strspn(states, "prsz") == strlen(states) && strchr(states, 'p') && strchr(states, 'r') &&
+    return strspn(states, "prszf") == strlen(states) && strchr(states, 'p') && strchr(states, 'r') &&
            strchr(states, 's');
 }
 
@@ -149,7 +160,7 @@ static Listing listing_by_user(const Invocation *invocation)
     return LISTS_SOME_JOBS;
 }
 
-static Listing listing_of(const Invocation *invocation)
+static Listing listing_of(const Invocation *invocation, unsigned format)
 {
     const char *grouping = value_of(invocation, "-g");
     const char *states = value_of(invocation, "-s");
@@ -158,6 +169,8 @@ static Listing listing_of(const Invocation *invocation)
         return LISTS_UNREAD_JOBS;
     if (grouping && strchr(grouping, 'c'))
         return LISTS_NO_JOBS;
+    if (format & SGE_JSON)
+        return LISTS_UNREAD_JOBS;
     /* The full format has no heading by which to find the state of an ended job. */
     if (states && strpbrk(states, "zf") && count_options(invocation, NAMES("-f", "-F", "-explain", "-qs")))
         return LISTS_UNREAD_JOBS;
@@ -167,12 +180,21 @@ static Listing listing_of(const Invocation *invocation)
     return listing_by_user(invocation);
 }
 
+static unsigned format_of(const Invocation *invocation)
+{
+    Bytes format = bytes_of(value_of(invocation, "-fmt"));
+    if (count_options(invocation, NAMES("-xml")) || bytes_is(format, "xml"))
+        return SGE_XML;
+    return bytes_is(format, "json") ? SGE_JSON : 0;
+}
+
 static void classify_qstat(const Invocation *invocation, Call *call)
 {
-    if (!follows_grammar(invocation, &QSTAT) || count_options(invocation, NAMES("-j")) > 1)
+    if (!follows_grammar(invocation, &QSTAT) || count_options(invocation, NAMES("-j")) > 1 ||
+        count_options(invocation, NAMES("-fmt")) > (sge_retains_jobs(invocation) ? 1U : 0U))
         return;
     call->kind = CALL_WHOLE;
-    call->options = count_options(invocation, NAMES("-xml")) ? SGE_XML : 0;
+    call->options = format_of(invocation);
     const char *users = value_of(invocation, "-u");
     if (users && strcmp(users, invocation->user) != 0)
         call->options |= SGE_OTHER_USERS;
@@ -180,7 +202,7 @@ static void classify_qstat(const Invocation *invocation, Call *call)
     if (list)
         classify_details(invocation, list, call);
     else
-        call->listing = listing_of(invocation);
+        call->listing = listing_of(invocation, call->options);
 }
 
 /* `-j ID`, and at most `-t TASK` and an owner besides. */

@@ -8,6 +8,7 @@
 #include "common/memory.h"
 
 #define MISS_PREFIX "Following jobs do not exist"
+enum { MOST_IDS_IN_A_MISS = 100 };
 
 /* Environments and arguments are printed raw, so these fields are counted to tell a record from a fake. */
 typedef enum { FIELD_OWNER, FIELD_NAME, FIELD_TYPE, FIELD_SCRIPT, FIELD_ENVIRONMENT, FIELD_OTHER } Field;
@@ -17,19 +18,33 @@ typedef struct {
     JobKey key;
     unsigned counts[FIELD_OTHER];
     bool mine;
+    /* Where ended jobs are retained, a record has a count of waiting tasks and a line for each other task. */
+    bool has_none_waiting;
+    bool has_live_task;
 } Record;
 
 typedef struct {
     Cutting *cutting;
     const char *user;
     bool has_type_field;
+    bool retains_jobs;
     Buffer text;
     Record record;
     JobKey last_wanted;
 } Cutter;
 
+static void note_state(Record *record, Bytes line)
+{
+    if (bytes_take_prefix(&line, "pending_tasks:"))
+        record->has_none_waiting = bytes_is(bytes_trim(line), "0");
+    else if (bytes_starts(line, "job_state "))
+        record->has_live_task |= !bytes_ends(line, ": f\n");
+}
+
 static void count_field(Cutter *cutter, Bytes line)
 {
+    if (cutter->retains_jobs)
+        note_state(&cutter->record, line);
     for (size_t field = 0; field < COUNT_OF(FIELD_LABELS); field++) {
         if (line.data[0] != FIELD_LABELS[field][0] || !bytes_take_prefix(&line, FIELD_LABELS[field]))
             continue;
@@ -67,10 +82,12 @@ static bool close_record(Cutter *cutter)
     if (repeated || !is_intact(cutter))
         cutting->suspect(cutting, key);
     else
-        cutting->piece(cutting, &(Piece){.key = key,
-                                         .job = key,
-                                         .mine = cutter->record.mine,
-                                         .bytes = buffer_bytes(&cutter->text)});
+        cutting->piece(cutting,
+                       &(Piece){.key = key,
+                                .job = key,
+                                .ended = cutter->record.has_none_waiting && !cutter->record.has_live_task,
+                                .mine = cutter->record.mine,
+                                .bytes = buffer_bytes(&cutter->text)});
     cutter->last_wanted = key;
     return true;
 }
@@ -111,31 +128,36 @@ static Verdict cut_records(Cutter *cutter, Reader *reader)
     return close_record(cutter) ? VERDICT_DATA : VERDICT_DOUBTFUL;
 }
 
-/* An outage has the same exit status as a miss, so only the wording counts. */
-static Verdict cut_miss(Ending ending, Cutting *cutting)
+/*
+ * An outage has the same exit status as a miss, so only the wording counts. The ids follow it on one line,
+ * which since Cluster Scheduler 9.2 is the same line.
+ */
+Verdict sge_cut_miss(Ending ending, Cutting *cutting)
 {
-    Bytes ids = ending.errors;
-    Bytes wording;
-    if (ending.status == 1 && bytes_take_line(&ids, &wording) && bytes_starts(wording, MISS_PREFIX) &&
-        bytes_find(ids, "\n") + 1 == ids.size) {
-        buffer_set(&cutting->header, wording);
+    Bytes text = ending.errors;
+    bytes_take_prefix(&text, "error: ");
+    Bytes ids = bytes_after(text, bytes_find(text, "\n") + 1);
+    if (!ids.size)
+        ids = bytes_after(text, bytes_find(text, ": ") + 2);
+    if (ending.status == 1 && bytes_starts(text, MISS_PREFIX) && bytes_find(ids, "\n") + 1 == ids.size) {
+        buffer_set(&cutting->header, bytes_head(ending.errors, ending.errors.size - ids.size));
         return VERDICT_DATA;
     }
-    return sge_verdict(ending) == VERDICT_FAILED ? VERDICT_FAILED : VERDICT_DOUBTFUL;
+    Verdict verdict = sge_verdict(ending);
+    return verdict == VERDICT_DATA ? VERDICT_DOUBTFUL : verdict;
 }
 
 Verdict sge_cut_details(const Invocation *invocation, Reader *reader, Cutting *cutting)
 {
     if (sge_starts_xml(reader))
-        return sge_cut_xml_details(reader, cutting);
-    Bytes first;
-    if (!reader_line(reader, &first))
-        return cut_miss(reader_finish(reader), cutting);
-    reader_unread(reader);
+        return sge_cut_xml_details(reader, sge_verdict, cutting);
+    if (sge_is_silent(reader))
+        return sge_cut_miss(reader_finish(reader), cutting);
 
     Cutter cutter = {.cutting = cutting,
                      .user = invocation->user,
                      .has_type_field = sge_product(invocation) == SGE_SON,
+                     .retains_jobs = sge_retains_jobs(invocation),
                      .last_wanted = JOB_NONE};
     Verdict content = cut_records(&cutter, reader);
     buffer_release(&cutter.text);
@@ -147,6 +169,8 @@ static void assemble_miss(const Invocation *invocation, const Call *call, Bytes 
 {
     if (wording.size)
         answer_err(answer, wording);
+    else if (sge_retains_jobs(invocation))
+        answer_err(answer, bytes_of("error: " MISS_PREFIX ": "));
     else if (sge_product(invocation) == SGE_UNIVA)
         answer_err(answer, bytes_of(MISS_PREFIX " or permissions are not sufficient: \n"));
     else
@@ -162,7 +186,15 @@ Assembly sge_assemble_details(const Invocation *invocation, const Call *call, Se
                               Answer *answer)
 {
     selection_in_bulk_order(selection);
-    if (bytes_starts(selection->header, "<?xml"))
+    bool is_xml = bytes_starts(selection->header, "<?xml");
+    /* 9.2 words a miss alike in every format, and cuts the line off after 2 kB. */
+    if (!selection->count && sge_retains_jobs(invocation)) {
+        if (call->operand_count > MOST_IDS_IN_A_MISS)
+            return NOT_SLICEABLE;
+        assemble_miss(invocation, call, is_xml ? (Bytes){0} : selection->header, answer);
+        return ASSEMBLED;
+    }
+    if (is_xml)
         return sge_assemble_xml_details(call, selection, answer);
     if (call->options & SGE_XML)
         return NOT_SLICEABLE;

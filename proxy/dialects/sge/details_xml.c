@@ -50,6 +50,23 @@ static JobKey take_key(Bytes *text, const char *tag)
     return JOB_NONE;
 }
 
+/* Cluster Scheduler 9.2 retains ended jobs: each task has this status, and no list of waiting ones is left.
+ */
+static bool has_ended(Bytes record)
+{
+    if (!bytes_has(record, "<JAT_status>65536<"))
+        return false;
+    bool in_waiting_list = false;
+    for (Bytes line, value; bytes_take_line(&record, &line);) {
+        if (sge_starts_member(line))
+            in_waiting_list = bytes_ends(line, "_h_ids>\n");
+        if ((in_waiting_list && sge_xml_value(line, "RN_min", &value)) ||
+            (sge_xml_value(line, "JAT_status", &value) && !bytes_is(value, "65536")))
+            return false;
+    }
+    return true;
+}
+
 static bool cut_job(Bytes record, Cutting *cutting)
 {
     Bytes rest = record;
@@ -57,7 +74,7 @@ static bool cut_job(Bytes record, Cutting *cutting)
     if (key == JOB_NONE || !cutting->wants(cutting, key))
         return false;
     cutting->record_count++;
-    cutting->piece(cutting, &(Piece){.key = key, .job = key, .bytes = record});
+    cutting->piece(cutting, &(Piece){.key = key, .job = key, .ended = has_ended(record), .bytes = record});
     return true;
 }
 
@@ -128,7 +145,7 @@ static Verdict cut_by_root(Reader *reader, Cutting *cutting, Buffer *text)
     return whole ? VERDICT_DATA : VERDICT_FAILED;
 }
 
-Verdict sge_cut_xml_details(Reader *reader, Cutting *cutting)
+Verdict sge_cut_xml_details(Reader *reader, Verdict (*judge_ending)(Ending), Cutting *cutting)
 {
     Bytes declaration;
     if (reader_line(reader, &declaration))
@@ -136,7 +153,7 @@ Verdict sge_cut_xml_details(Reader *reader, Cutting *cutting)
     Buffer text = {0};
     Verdict content = cut_by_root(reader, cutting, &text);
     buffer_release(&text);
-    Verdict ending = sge_verdict(reader_finish(reader));
+    Verdict ending = judge_ending(reader_finish(reader));
     return ending == VERDICT_DATA || content == VERDICT_FAILED ? content : ending;
 }
 

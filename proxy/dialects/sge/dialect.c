@@ -1,7 +1,5 @@
 #include "proxy/dialects/sge/sge.h"
 
-#include "common/memory.h"
-
 static const char *const OUTPUT_VARIABLES[] = {"TZ", "MORE_INFO", "SGE_*", NULL};
 
 /* What the execution daemon sets for each job, and no client reads. */
@@ -9,13 +7,6 @@ static const char *const IDLE_VARIABLES[] = {
     "SGE_O_*",     "SGE_TASK_*",  "SGE_STD*",   "SGE_JOB_SPOOL_DIR", "SGE_CWD_PATH",    "SGE_BINARY_PATH",
     "SGE_ACCOUNT", "SGE_BINDING", "SGE_CKPT_*", "SGE_HGR_*",         "SGE_RSH_COMMAND", NULL,
 };
-
-/* These add default options to qstat. One in the working directory is not read. */
-static void output_files(const Invocation *invocation, Words *paths)
-{
-    sge_add_common_path(invocation, "sge_qstat", paths);
-    words_adopt(paths, formatted("%s/.sge_qstat", invocation->home));
-}
 
 static size_t bulk_command(const Invocation *invocation, const Call *call, unsigned variant,
                            const JobKey *keys, size_t key_count, Command *command)
@@ -54,15 +45,25 @@ static size_t outcome_command(const Invocation *invocation, const Call *call, un
     return key_count;
 }
 
+static size_t details_command(const Invocation *invocation, const Call *call, unsigned variant,
+                              const JobKey *keys, size_t key_count, Command *command)
+{
+    (void)invocation, (void)call, (void)variant;
+    command->program = "qstat";
+    words_add(&command->args, "-xml");
+    words_add(&command->args, "-j");
+    return add_number_list(&command->args, keys, key_count);
+}
+
 /*
  * Measured on 8.1.9. `qstat -j` loads only the jobs named, and a listing those of the users named. qacct asks
  * no daemon, but reads the whole accounting file from the file server unless it is fed a few lines.
  */
 static Tariff tariff(const Invocation *invocation, const Call *call, QueryKind kind)
 {
-    (void)invocation;
     if (!call)
-        return (Tariff){.fixed = 15000, .per_job = 540, .loads = SCOPE_USER};
+        return (Tariff){
+            .fixed = 15000, .per_job = 540, .loads = invocation->user ? SCOPE_USER : SCOPE_CLUSTER};
     if (call->accounting)
         return (Tariff){.fixed = kind == QUERY_OWN ? 1000000 : 4000, .per_job = 300, .loads = SCOPE_IDS};
     if (call->operand_count || call->listing == LISTS_NO_JOBS)
@@ -80,7 +81,7 @@ const Dialect SGE_DIALECT = {
     .recognise = sge_recognise,
     .output_variables = OUTPUT_VARIABLES,
     .idle_variables = IDLE_VARIABLES,
-    .output_files = output_files,
+    .output_files = sge_default_files,
     .classify = sge_classify,
     .judge = sge_judge,
     .bulk_command = bulk_command,
@@ -89,11 +90,13 @@ const Dialect SGE_DIALECT = {
     .line_ticks = sge_line_ticks,
     .submitted_jobs = sge_submitted_jobs,
     .changed_jobs = sge_changed_jobs,
-    .job_list_command = sge_roster_command,
-    .read_job_list = sge_read_roster,
+    .job_list_command = sge_job_list_command,
+    .read_job_list = sge_read_job_list,
     .outcome_command = outcome_command,
     .read_outcomes = sge_read_outcomes,
+    .details_command = details_command,
+    .read_details = sge_read_details,
     .tariff = tariff,
     .parse_id = sge_parse_id,
-    .accounting_file = &SGE_LEDGER,
+    .accounting_file = &SGE_ACCOUNTING_FILE,
 };

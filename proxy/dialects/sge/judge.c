@@ -77,7 +77,7 @@ static void testify(Witness *witness, Judging *judging)
 
 Verdict sge_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging)
 {
-    if (!(call->options & SGE_DETAILS))
+    if (!(call->options & SGE_DETAILS) || (call->options & SGE_JSON && !sge_is_silent(reader)))
         return sge_judge_listing(call, reader, judging);
 
     Witness witness = {.cutting = {.wants = wants, .piece = piece, .suspect = suspect, .has = has},

@@ -50,6 +50,16 @@ SgeProduct sge_product(const Invocation *invocation)
     return product;
 }
 
+bool sge_retains_jobs(const Invocation *invocation)
+{
+    Bytes rest = bytes_after(bytes_of(invocation->version), sizeof "OCS " - 1);
+    uint64_t major = 0;
+    uint64_t minor = 0;
+    return sge_product(invocation) == SGE_CLUSTER_SCHEDULER && bytes_take_number(&rest, &major) &&
+           bytes_take_prefix(&rest, ".") && bytes_take_number(&rest, &minor) &&
+           (major > 9 || (major == 9 && minor >= 2));
+}
+
 static const char *variable_or(const Invocation *invocation, const char *name, const char *fallback)
 {
     const char *value = environment_get(invocation->environment, name);
@@ -74,5 +84,15 @@ Verdict sge_verdict(Ending ending)
 {
     if (ending.status < 0 || has_any(ending.errors, OUTAGE_PHRASES))
         return VERDICT_FAILED;
+    /* Cluster Scheduler's gdi_request_limits count by the second. */
+    if (bytes_has(ending.errors, "request limit \"") && bytes_has(ending.errors, "\" exceeded"))
+        return VERDICT_PASSING;
     return ending.status == 0 && !ending.errors.size ? VERDICT_DATA : VERDICT_DOUBTFUL;
+}
+
+Verdict sge_verdict_despite_notices(Ending ending)
+{
+    Verdict verdict = sge_verdict(ending);
+    bool only_notices = ending.status == 0 && !bytes_has(ending.errors, "error");
+    return verdict == VERDICT_DOUBTFUL && only_notices ? VERDICT_DATA : verdict;
 }

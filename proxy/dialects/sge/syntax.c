@@ -48,6 +48,31 @@ bool sge_starts_xml(Reader *reader)
     return bytes_starts(line, "<?xml");
 }
 
+bool sge_starts_member(Bytes line)
+{
+    return bytes_starts(line, "      <");
+}
+
+bool sge_is_silent(Reader *reader)
+{
+    Bytes line;
+    if (!reader_line(reader, &line))
+        return true;
+    reader_unread(reader);
+    return false;
+}
+
+bool sge_skip_notices(Reader *reader, const char *start, const char *other_start)
+{
+    for (Bytes line; reader_line(reader, &line);) {
+        if (bytes_starts(line, start) || bytes_starts(line, other_start)) {
+            reader_unread(reader);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Larger numbers wrap around in the real commands. */
 static bool take_positive(Bytes *rest, uint64_t *number)
 {
@@ -68,6 +93,14 @@ int64_t sge_time(Bytes text)
     return time;
 }
 
+/* Univa counts milliseconds and Cluster Scheduler microseconds. */
+int64_t sge_whole_seconds(uint64_t time)
+{
+    while (time > UINT64_C(100000000000))
+        time /= 1000;
+    return (int64_t)time;
+}
+
 bool sge_take_range(Bytes *rest, SgeRange *range)
 {
     Bytes text = *rest;
@@ -83,6 +116,34 @@ bool sge_take_range(Bytes *rest, SgeRange *range)
         return false;
     *rest = text;
     return true;
+}
+
+bool sge_job_spec(Bytes spec, uint64_t *number)
+{
+    Bytes head;
+    SgeRange range;
+    if (!bytes_take_field(&spec, '.', &head) || !sge_number(head, number))
+        return false;
+    return !spec.size || (sge_take_range(&spec, &range) && !spec.size);
+}
+
+void sge_add_id(Buffer *text, JobKey key)
+{
+    buffer_add_number(text, job_number(key));
+    if (job_is_task(key)) {
+        buffer_add_char(text, '.');
+        buffer_add_number(text, job_task_index(key));
+    }
+}
+
+void sge_report(JobSink *sink, JobKey key, JobInfo job)
+{
+    Buffer id = {0};
+    sge_add_id(&id, key);
+    job.key = key;
+    job.id = buffer_bytes(&id);
+    sink->job(sink, &job);
+    buffer_release(&id);
 }
 
 JobKey sge_parse_id(Bytes id)

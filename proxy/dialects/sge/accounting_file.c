@@ -10,14 +10,6 @@ static void paths(const Invocation *invocation, Words *found)
     sge_add_common_path(invocation, "accounting", found);
 }
 
-/* Univa counts milliseconds and Cluster Scheduler microseconds. */
-static int64_t whole_seconds(uint64_t time)
-{
-    while (time > UINT64_C(100000000000))
-        time /= 1000;
-    return (int64_t)time;
-}
-
 /* Quotes inside strings are escaped, so only a key can match; this is far quicker than parsing the line. */
 static bool json_number(Bytes line, const char *key, uint64_t *number)
 {
@@ -47,8 +39,8 @@ static bool read_line(Bytes line, uint64_t *number, int64_t *end_time)
     } else if (bytes_starts(line, "#") || !read_columns(line, number, &time)) {
         return false;
     }
-    *end_time = whole_seconds(time);
+    *end_time = sge_whole_seconds(time);
     return true;
 }
 
-const AccountingFormat SGE_LEDGER = {.paths = paths, .read_line = read_line};
+const AccountingFormat SGE_ACCOUNTING_FILE = {.paths = paths, .read_line = read_line};

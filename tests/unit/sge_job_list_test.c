@@ -1,69 +1,60 @@
 #include "tests/unit/sge_fixture.h"
 
-static Collected roster_of(const char *file)
+static Collected job_list_of(const char *file)
 {
     Recording recording = recording_load(file);
     Classified call = SGE_CALL("qstat");
-    Collected roster = collect_roster(&call, 0, recorded_output(&recording, ARGV("qstat", "-xml")));
+    Collected listed = collect_job_list(&call, 0, recorded_output(&recording, ARGV("qstat", "-xml")));
     classified_release(&call);
     recording_release(&recording);
-    return roster;
+    return listed;
 }
 
 static const JobInfo *expect_job(const Collected *jobs, const char *id, JobState state)
 {
-    const JobInfo *job = collected_job(jobs, SGE_DIALECT.parse_id(bytes_of(id)));
-    cr_assert(job, "no job %s", id);
-    expect_bytes(job->id, id);
+    const JobInfo *job = job_with_id(jobs, id);
     cr_expect_eq(job->state, state, "job %s is %s", id, job_state_name(job->state));
     return job;
 }
 
-Test(sge_roster, states_and_fields)
+Test(sge_job_list, states_and_fields)
 {
-    Collected roster = roster_of("sge/mixed.jsonl");
-    cr_assert_eq(roster.verdict, VERDICT_DATA);
-    cr_expect_eq(roster.count, 9);
-    const JobInfo *running = expect_job(&roster, "4", JOB_RUNNING);
+    Collected listed = job_list_of("sge/mixed.jsonl");
+    cr_assert_eq(listed.verdict, VERDICT_DATA);
+    cr_expect_eq(listed.count, 9);
+    const JobInfo *running = expect_job(&listed, "4", JOB_RUNNING);
     expect_bytes(running->queue, "all.q");
     expect_bytes(running->hosts, "node1");
     expect_bytes(running->user, "user1");
     cr_expect_eq(running->start_time, 1798213717);
-    expect_job(&roster, "5", JOB_SUSPENDED);
-    expect_job(&roster, "15", JOB_RUNNING);
-    cr_expect_eq(expect_job(&roster, "6", JOB_QUEUED)->submit_time, 1798213718);
-    expect_bytes(expect_job(&roster, "12", JOB_HELD)->native_state, "Eqw");
-    expect_bytes(expect_job(&roster, "11", JOB_HELD)->name, "q'\"<&>=,");
-    collected_release(&roster);
+    expect_job(&listed, "5", JOB_SUSPENDED);
+    expect_job(&listed, "15", JOB_RUNNING);
+    cr_expect_eq(expect_job(&listed, "6", JOB_QUEUED)->submit_time, 1798213718);
+    expect_bytes(expect_job(&listed, "12", JOB_HELD)->native_state, "Eqw");
+    expect_bytes(expect_job(&listed, "11", JOB_HELD)->name, "q'\"<&>=,");
+    collected_release(&listed);
 }
 
-Test(sge_roster, arrays_task_by_task)
+Test(sge_job_list, arrays_task_by_task)
 {
-    Collected roster = roster_of("sge/arrays.jsonl");
-    cr_expect_eq(roster.count, 4 + 1 + 3 + 1 + 7);
-    expect_job(&roster, "1.4", JOB_SUSPENDED);
-    expect_job(&roster, "1.10", JOB_HELD);
-    expect_job(&roster, "1.11", JOB_QUEUED);
-    expect_job(&roster, "2.20", JOB_HELD);
-    cr_expect_null(collected_job(&roster, job_task(2, 3)));
-    collected_release(&roster);
+    Collected listed = job_list_of("sge/arrays.jsonl");
+    cr_expect_eq(listed.count, 4 + 1 + 3 + 1 + 7);
+    expect_job(&listed, "1.4", JOB_SUSPENDED);
+    expect_job(&listed, "1.10", JOB_HELD);
+    expect_job(&listed, "1.11", JOB_QUEUED);
+    expect_job(&listed, "2.20", JOB_HELD);
+    cr_expect_null(collected_job(&listed, job_task(2, 3)));
+    collected_release(&listed);
 }
 
-Test(sge_roster, outage_and_refusal)
+Test(sge_job_list, outage)
 {
-    Collected roster = roster_of("sge/outage.jsonl");
-    cr_expect_eq(roster.verdict, VERDICT_FAILED);
-    collected_release(&roster);
-    Classified call = SGE_CALL_OF(OCS_VERSION, "qstat");
-    for (unsigned variant = 0; variant < 2; variant++) {
-        roster = collect_roster(&call, variant, output_of("", "usage: qstat [options]\n", 1));
-        cr_expect_eq(roster.verdict, variant ? VERDICT_DOUBTFUL : VERDICT_NEXT_VARIANT);
-        collected_release(&roster);
-    }
-    classified_release(&call);
+    Collected listed = job_list_of("sge/outage.jsonl");
+    cr_expect_eq(listed.verdict, VERDICT_FAILED);
+    collected_release(&listed);
 }
 
-Test(sge_outcomes, only_final_records_count)
+Test(sge_outcomes, requeued_runs_do_not_count)
 {
     Recording recording = recording_load("sge/mixed.jsonl");
     Classified call = SGE_CALL("qacct");
@@ -75,7 +66,7 @@ Test(sge_outcomes, only_final_records_count)
     const JobInfo *requeued = expect_job(&jobs, "14", JOB_DONE);
     expect_bytes(requeued->name, "requeued");
     cr_expect_eq(requeued->end_time, 1798213723);
-    cr_expect_null(collected_job(&jobs, job_plain(12)), "in error, and still queued");
+    cr_expect(expect_job(&jobs, "12", JOB_FAILED)->stuck, "in error, so it counts only once it has left");
     cr_expect_null(collected_job(&jobs, job_plain(15)), "running again");
     collected_release(&jobs);
     classified_release(&call);
@@ -89,7 +80,7 @@ Test(sge_outcomes, times_of_the_relatives)
     cr_expect_eq(sge_time(bytes_of("-/-")), 0);
 }
 
-Test(sge_ledger, lines_of_each_product)
+Test(sge_accounting_file, lines_of_each_product)
 {
     const char *const *records =
         ARGV("all.q:node1:g:u:name:12:sge:0:1798213700:1798213710:1798213723:0:0:13\n",
@@ -98,20 +89,20 @@ Test(sge_ledger, lines_of_each_product)
     uint64_t number = 0;
     int64_t end_time = 0;
     for (; *records; records++) {
-        cr_expect(SGE_LEDGER.read_line(bytes_of(*records), &number, &end_time), "%s", *records);
+        cr_expect(SGE_ACCOUNTING_FILE.read_line(bytes_of(*records), &number, &end_time), "%s", *records);
         cr_expect(number == 12 && end_time == 1798213723, "%s", *records);
     }
     for (const char *const *line = ARGV("# Version: 8.1.9\n", "\n", "all.q:node1:g:u:name:12:sge\n", "{}\n");
          *line; line++)
-        cr_expect_not(SGE_LEDGER.read_line(bytes_of(*line), &number, &end_time), "%s", *line);
+        cr_expect_not(SGE_ACCOUNTING_FILE.read_line(bytes_of(*line), &number, &end_time), "%s", *line);
 }
 
-Test(sge_ledger, paths_follow_the_cell)
+Test(sge_accounting_file, paths_follow_the_cell)
 {
     Classified call =
         classify_argv(&SGE_DIALECT, OCS_VERSION, ARGV("qacct"), ARGV("SGE_ROOT=/ge", "SGE_CELL=c"));
     Words paths = {0};
-    SGE_LEDGER.paths(&call.invocation, &paths);
+    SGE_ACCOUNTING_FILE.paths(&call.invocation, &paths);
     cr_expect(words_are(&paths, ARGV("/ge/c/common/accounting.jsonl", "/ge/c/common/accounting")));
     words_release(&paths);
     classified_release(&call);
