@@ -13,7 +13,7 @@ static bool needs_unproven_absence(const Call *call)
 static bool is_bulk(const Recorded *recorded)
 {
     char *line = words_joined(&recorded->argv);
-    bool ours = strstr(line, slurm_sentinel()) || strstr(line, "TRESUsageInTot");
+    bool ours = strstr(line, slurm_delimiter()) || strstr(line, "TRESUsageInTot");
     free(line);
     return ours;
 }
@@ -128,7 +128,7 @@ Test(slurm_slice, a_task_is_filed_under_both_of_its_numbers)
 Test(slurm_slice, the_date_of_a_long_list_comes_after_the_error_in_a_pipe)
 {
     Classified call = slurm_call(ARGV("squeue", "-l", "-j", "999"));
-    char *bulk = formatted("Fri Dec 25 17:49:01 2026\nJOBID JOBID ST%s   JOBID\n", slurm_sentinel());
+    char *bulk = formatted("Fri Dec 25 17:49:01 2026\nJOBID JOBID ST%s   JOBID\n", slurm_delimiter());
     Cut cut = cut_output(&call, 0, NULL, output_of(bulk, "", 0));
     Answer answer = {.streams = STREAMS_ONE_FILE};
     cr_assert_eq(assemble_from(&call, &cut, &answer), ASSEMBLED);
@@ -143,7 +143,7 @@ Test(slurm_slice, the_date_of_a_long_list_comes_after_the_error_in_a_pipe)
 static void expect_row(const char *state, const char *filter, const char *expected)
 {
     Classified call = slurm_call(ARGV("squeue", "-h", "-o", "%i", "-j", "5", filter));
-    char *bulk = formatted("JOBID JOBID ST%sJOBID\n5 5 %s%s5\n", slurm_sentinel(), state, slurm_sentinel());
+    char *bulk = formatted("JOBID JOBID ST%sJOBID\n5 5 %s%s5\n", slurm_delimiter(), state, slurm_delimiter());
     Cut cut = cut_output(&call, 0, NULL, output_of(bulk, "", 0));
     Answer answer = {0};
     cr_expect_eq(assemble_from(&call, &cut, &answer), expected ? ASSEMBLED : NOT_SLICEABLE, "%s", state);

@@ -10,7 +10,7 @@
 #define QSHIELD_TESTS_SLURM_SUPPORT_H
 
 #include "common/memory.h"
-#include "proxy/dialects/slurm/sentinel.h"
+#include "proxy/dialects/slurm/delimiter.h"
 #include "proxy/dialects/slurm/slurm.h"
 #include "tests/support/expect.h"
 #include "tests/support/replay.h"
@@ -18,21 +18,33 @@
 #include <string.h>
 
 #define SLURM_VERSION "Slurm 22.05.8"
+#define SLURM_NEW_VERSION "Slurm 26.05.3"
 
-static inline void use_our_sentinel(Bytes text)
+static inline void use_our_delimiter(Bytes text)
 {
     static const char RECORDED[] = "@0123456789abcdef";
     for (size_t at; (at = bytes_find(text, RECORDED)) < text.size; text = bytes_after(text, at + 1))
-        memcpy((char *)text.data + at, slurm_sentinel(), sizeof RECORDED - 1);
+        memcpy((char *)text.data + at, slurm_delimiter(), sizeof RECORDED - 1);
+}
+
+/* With our delimiter for each "|", for the caller to free. */
+static inline char *slurm_delimited(const char *text)
+{
+    Buffer result = {0};
+    for (; *text; text++)
+        buffer_add(&result, *text == '|' ? bytes_of(slurm_delimiter()) : (Bytes){text, 1});
+    return result.data;
 }
 
 static inline Recording slurm_recording(const char *name)
 {
     Recording recording = recording_load(name);
     for (size_t i = 0; i < recording.count; i++) {
-        use_our_sentinel(recording.calls[i].output.out);
+        use_our_delimiter(recording.calls[i].output.out);
         for (size_t word = 0; word < recording.calls[i].argv.count; word++)
-            use_our_sentinel(bytes_of(recording.calls[i].argv.items[word]));
+            use_our_delimiter(bytes_of(recording.calls[i].argv.items[word]));
+        for (size_t entry = 0; entry < recording.calls[i].environment.count; entry++)
+            use_our_delimiter(bytes_of(recording.calls[i].environment.items[entry]));
     }
     return recording;
 }

@@ -29,9 +29,19 @@ void sinfo_classify(const Invocation *invocation, Call *call);
 void slurm_submitted_jobs(const char *command, Bytes output, JobKeys *jobs);
 bool slurm_changed_jobs(const Invocation *invocation, JobKeys *jobs);
 
-void slurm_roster_command(const Invocation *invocation, unsigned variant, Command *command);
-Verdict slurm_read_roster(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+void slurm_job_list_command(const Invocation *invocation, unsigned variant, Command *command);
+Verdict slurm_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+BulkBuilder slurm_watch_command;
+Verdict slurm_read_watch(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+
 BulkBuilder slurm_outcome_command;
+void slurm_history_command(const Invocation *invocation, int64_t since, Command *command);
 Verdict slurm_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
+BulkBuilder slurm_details_command;
+Verdict slurm_read_details(const Invocation *invocation, Reader *reader, JobSink *sink);
+
+Tariff slurm_tariff(const Invocation *invocation, const Call *call, QueryKind kind);
+void slurm_count_command(const Invocation *invocation, Command *command);
+Verdict slurm_read_counts(const Invocation *invocation, Reader *reader, JobCounts *counts);
 
 #endif

@@ -13,6 +13,8 @@ enum {
     SACCT_SHOWS_STATE = 8,
     SACCT_FILTERED = 16,
     SACCT_OTHER_LAYOUT = 32,
+    SACCT_NO_STEPS = 64,
+    SACCT_OTHER_USERS = 128,
 };
 
 #endif

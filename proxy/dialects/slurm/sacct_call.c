@@ -149,6 +149,9 @@ static CallKind read_options(const Invocation *invocation, Request *request, Cal
     Options options =
         options_of(invocation, "aA:bBcC:DeE:f:F:g:hi:I:j:k:K:lLM:nN:o:pPq:r:s:S:Ttu:UvVW:x:X", LONG_OPTIONS);
     for (int code; (code = options_next(&options)) != OPTION_END;) {
+        request->options |= is_among(code, "tX") ? SACCT_NO_STEPS : 0;
+        if (code == 'a' || (code == 'u' && strcmp(options.value, invocation->user) != 0))
+            request->options |= SACCT_OTHER_USERS;
         if (!take_layout(request, code, options.value) && !take_selection(request, code, options.value, call))
             return is_among(code, "heUV") ? CALL_FREE : CALL_PASS;
     }

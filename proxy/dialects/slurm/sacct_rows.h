@@ -3,7 +3,7 @@
 #define QSHIELD_DIALECTS_SLURM_SACCT_ROWS_H
 
 #include "proxy/dialects/call.h"
-#include "proxy/dialects/slurm/sentinel.h"
+#include "proxy/dialects/slurm/delimiter.h"
 
 /* They get no widths: a width belongs to the field, and would also hold where the caller has that field. */
 #define SACCT_KEY_FIELDS "JobIDRaw,JobID,State,ExitCode,TRESUsageInTot"

@@ -34,7 +34,7 @@ size_t sacct_bulk(const Call *call, const JobKey *keys, size_t key_count, Comman
         words_add(&command->args, call->view.items[i]);
     if (call->view.items[SACCT_VIEW_STYLE][0]) {
         words_add(&command->args, "-p");
-        words_adopt(&command->args, formatted("--delimiter=%s", slurm_sentinel()));
+        words_adopt(&command->args, formatted("--delimiter=%s", slurm_delimiter()));
     }
     words_add(&command->args, "-j");
     return add_number_list(&command->args, keys, key_count);

@@ -52,25 +52,19 @@ typedef struct {
 } Keyword;
 
 static const Keyword VERBS[] = {
-    {"show", 3, MEANS_SHOW},
-    {"help", 2, MEANS_LOCAL},
-    {"version", 4, MEANS_LOCAL},
-    {"listpids", 1, MEANS_LOCAL},
-    {"listjobs", 1, MEANS_LOCAL},
-    {"liststeps", 1, MEANS_LOCAL},
-    {"ping", 3, MEANS_UNCACHED},
-    {"completing", 3, MEANS_UNCACHED},
-    {"pidinfo", 3, MEANS_UNCACHED},
-    {"wait_job", 2, MEANS_UNCACHED},
-    {"write", 5, MEANS_UNCACHED},
-    {"holdu", 4, MEANS_JOB_LIST},
-    {"uhold", 5, MEANS_JOB_LIST},
-    {"release", 3, MEANS_JOB_LIST},
-    {"requeuehold", 3, MEANS_JOB_LIST},
-    {"suspend", 2, MEANS_JOB_LIST},
-    {"resume", 3, MEANS_JOB_LIST},
-    {"update", 1, MEANS_UPDATE},
-    {0},
+    {"show", 3, MEANS_SHOW},         {"help", 2, MEANS_LOCAL},
+    {"version", 4, MEANS_LOCAL},     {"listpids", 1, MEANS_LOCAL},
+    {"listjobs", 1, MEANS_LOCAL},    {"liststeps", 1, MEANS_LOCAL},
+    {"errnumstr", 2, MEANS_LOCAL},   {"errnostr", 2, MEANS_LOCAL},
+    {"ping", 3, MEANS_UNCACHED},     {"completing", 3, MEANS_UNCACHED},
+    {"pidinfo", 3, MEANS_UNCACHED},  {"wait_job", 2, MEANS_UNCACHED},
+    {"write", 5, MEANS_UNCACHED},    {"token", 3, MEANS_UNCACHED},
+    {"getaddrs", 8, MEANS_UNCACHED}, {"gethost", 7, MEANS_UNCACHED},
+    {"getent", 6, MEANS_UNCACHED},   {"callerid", 3, MEANS_UNCACHED},
+    {"holdu", 4, MEANS_JOB_LIST},    {"uhold", 5, MEANS_JOB_LIST},
+    {"release", 3, MEANS_JOB_LIST},  {"requeuehold", 3, MEANS_JOB_LIST},
+    {"suspend", 2, MEANS_JOB_LIST},  {"resume", 3, MEANS_JOB_LIST},
+    {"update", 1, MEANS_UPDATE},     {0},
 };
 
 static const Keyword ENTITIES[] = {

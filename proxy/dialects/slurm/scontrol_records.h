@@ -1,5 +1,5 @@
 /*
- * Reads `scontrol show job`. It has no room for a sentinel, and any user can put "\n\nJobId=5 " into a name
+ * Reads `scontrol show job`. It has no room for a delimiter, and any user can put "\n\nJobId=5 " into a name
  * or comment: that cuts their own record short and begins one that seems to be another job's.
  */
 #ifndef QSHIELD_DIALECTS_SLURM_SCONTROL_RECORDS_H

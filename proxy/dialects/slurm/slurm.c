@@ -3,53 +3,23 @@
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
 #include "proxy/dialects/slurm/verdict.h"
+#include "proxy/dialects/slurm/version.h"
 
 #include <string.h>
 
 /* Not SLURM_*: a job gets dozens of those, which change no output. */
 static const char *const OUTPUT_VARIABLES[] = {
-    "SQUEUE_*",
-    "SACCT_*",
-    "SCONTROL_*",
-    "SINFO_*",
-    "SLURM_CONF",
-    "SLURM_CONF_SERVER",
-    "SLURM_CLUSTERS",
-    "SLURM_JWT",
-    "SLURM_TIME_FORMAT",
-    "SLURM_BITSTR_LEN",
-    "SLURM_JSON",
-    "SLURM_YAML",
-    "SLURM_DEBUG_FLAGS",
-    "POSIXLY_CORRECT",
-    "TZ",
+    "SQUEUE_*",   "SACCT_*",           "SCONTROL_*",        "SINFO_*",
+    "SPRIO_*",    "SSHARE_*",          "SSTAT_*",           "SREPORT_*",
+    "SACCTMGR_*", "SLURM_CONF",        "SLURM_CONF_SERVER", "SLURM_CLUSTERS",
+    "SLURM_JWT",  "SLURM_TIME_FORMAT", "SLURM_BITSTR_LEN",  "SLURM_JSON",
+    "SLURM_YAML", "SLURM_DEBUG_FLAGS", "POSIXLY_CORRECT",   "TZ",
     NULL,
 };
 
 static bool is_command(const Invocation *invocation, const char *name)
 {
     return strcmp(invocation->command, name) == 0;
-}
-
-/* "slurm 23.11.4", or with a distribution's name for the package, "slurm-wlm 22.05.8". */
-static bool recognise(Bytes out, Bytes err, int status, Buffer *version)
-{
-    (void)err;
-    for (Bytes line; status == 0 && bytes_take_line(&out, &line);) {
-        Bytes name;
-        Bytes number;
-        if (!bytes_take_word(&line, &name) || !bytes_starts(name, "slurm") ||
-            !bytes_take_word(&line, &number))
-            continue;
-        Bytes rest = number;
-        uint64_t major;
-        if (bytes_take_number(&rest, &major) && bytes_starts(rest, ".")) {
-            buffer_resize(version, 0);
-            buffer_printf(version, "Slurm %.*s", BYTES_ARG(number));
-            return true;
-        }
-    }
-    return false;
 }
 
 static void classify(const Invocation *invocation, Call *call)
@@ -113,7 +83,7 @@ const Dialect SLURM_DIALECT = {
     .title = "Slurm",
     .probe_program = "squeue",
     .probe_argument = "--version",
-    .recognise = recognise,
+    .recognise = slurm_recognise,
     .output_variables = OUTPUT_VARIABLES,
     .ids_have_aliases = true,
     .classify = classify,
@@ -123,9 +93,17 @@ const Dialect SLURM_DIALECT = {
     .assemble = assemble,
     .submitted_jobs = slurm_submitted_jobs,
     .changed_jobs = slurm_changed_jobs,
-    .job_list_command = slurm_roster_command,
-    .read_job_list = slurm_read_roster,
+    .job_list_command = slurm_job_list_command,
+    .read_job_list = slurm_read_job_list,
     .outcome_command = slurm_outcome_command,
     .read_outcomes = slurm_read_outcomes,
+    .history_command = slurm_history_command,
+    .details_command = slurm_details_command,
+    .read_details = slurm_read_details,
+    .watch_command = slurm_watch_command,
+    .read_watch = slurm_read_watch,
+    .tariff = slurm_tariff,
+    .count_command = slurm_count_command,
+    .read_counts = slurm_read_counts,
     .parse_id = slurm_parse_id,
 };

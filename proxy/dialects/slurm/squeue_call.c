@@ -95,14 +95,9 @@ static Layout layout_of(const SqueueRequest *request)
     return layout;
 }
 
-static bool is_only_me(const SqueueRequest *request, const Invocation *invocation)
-{
-    return request->users && strcmp(request->users, invocation->user) == 0;
-}
-
 static bool may_hide_my_live_jobs(const SqueueRequest *request, const Invocation *invocation)
 {
-    return request->filtered || (request->users && !is_only_me(request, invocation)) ||
+    return request->filtered || (request->users && !squeue_is_only_for(request, invocation->user)) ||
            (request->states && strcasecmp(request->states, "all") != 0);
 }
 
@@ -113,7 +108,8 @@ static Listing listing_of(const SqueueRequest *request, const Invocation *invoca
         return LISTS_UNREAD_JOBS;
     if (may_hide_my_live_jobs(request, invocation))
         return LISTS_SOME_JOBS;
-    return is_only_me(request, invocation) && !layout.free_text ? LISTS_MY_JOBS : LISTS_ALL_JOBS;
+    return squeue_is_only_for(request, invocation->user) && !layout.free_text ? LISTS_MY_JOBS
+                                                                              : LISTS_ALL_JOBS;
 }
 
 static bool can_slice(const SqueueRequest *request, const Invocation *invocation)
@@ -122,7 +118,7 @@ static bool can_slice(const SqueueRequest *request, const Invocation *invocation
     /* %all works only as the whole format, which leaves no room for a key. */
     bool all_fields = !request->named_fields && strcasestr(request->format, "%all");
     return request->best_kind == CALL_SLICED && !all_fields && squeue_read_states(request->states, &states) &&
-           (!request->users || is_only_me(request, invocation));
+           (!request->users || squeue_is_only_for(request, invocation->user));
 }
 
 static void describe_view(const SqueueRequest *request, Call *call)

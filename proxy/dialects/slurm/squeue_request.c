@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { HELP = 256, HIDE, ME, NO_CONVERT, START, FILTER, LAYOUT, FEDERATION, UNSLICED };
+enum { HELP = 256, HIDE, ME, NO_CONVERT, START, FILTER, LAYOUT, STATES_ONLY, FEDERATION, UNSLICED };
 
 /* Those of Slurm 22.05 to 25.11 together. */
 static const LongOption LONG_OPTIONS[] = {
@@ -37,7 +37,7 @@ static const LongOption LONG_OPTIONS[] = {
     {"nodes", VALUE_REQUIRED, 'w'},
     {"noheader", VALUE_NONE, 'h'},
     {"notme", VALUE_NONE, FILTER},
-    {"only-job-state", VALUE_NONE, LAYOUT},
+    {"only-job-state", VALUE_NONE, STATES_ONLY},
     {"partitions", VALUE_REQUIRED, 'p'},
     {"priority", VALUE_NONE, 'P'},
     {"qos", VALUE_REQUIRED, 'q'},
@@ -65,7 +65,6 @@ typedef struct {
     const char *field_format;
     const char *operand;
     bool jobs;
-    bool steps;
     bool start;
     bool unsliced;
     bool unclear;
@@ -129,7 +128,9 @@ static bool take_layout(Parsed *parsed, int code, const char *value)
     else if (code == START)
         parsed->start = true;
     else if (code == 's')
-        parsed->steps = request->other_layout = true;
+        request->steps = request->other_layout = true;
+    else if (code == STATES_ONLY)
+        request->states_only = request->other_layout = true;
     else if (code == 'v' || code == LAYOUT)
         request->other_layout = true;
     else if (code == 'P' || code == UNSLICED)
@@ -192,7 +193,7 @@ static CallKind best_kind_of(const Parsed *parsed)
 {
     const SqueueRequest *request = &parsed->request;
     bool conflict = parsed->letter_format && (parsed->field_format || request->long_list);
-    if (parsed->unclear || conflict || (parsed->operand && !parsed->jobs && !parsed->steps))
+    if (parsed->unclear || conflict || (parsed->operand && !parsed->jobs && !request->steps))
         return CALL_PASS;
     bool whole = parsed->unsliced || request->filtered || request->other_layout || request->other_cluster;
     return whole ? CALL_WHOLE : CALL_SLICED;
@@ -216,4 +217,9 @@ SqueueRequest squeue_request_of(const Invocation *invocation)
     take_defaults(&parsed);
     parsed.request.best_kind = best_kind_of(&parsed);
     return parsed.request;
+}
+
+bool squeue_is_only_for(const SqueueRequest *request, const char *user)
+{
+    return request->users && strcmp(request->users, user) == 0;
 }

@@ -23,8 +23,11 @@ typedef struct {
     bool filtered;     /* by more than id, user and state */
     bool other_layout; /* steps, JSON, YAML, verbose or states alone */
     bool other_cluster;
+    bool steps;
+    bool states_only;
 } SqueueRequest;
 
 SqueueRequest squeue_request_of(const Invocation *invocation);
+bool squeue_is_only_for(const SqueueRequest *request, const char *user);
 
 #endif

@@ -6,8 +6,8 @@
 #include "common/memory.h"
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/commands.h"
+#include "proxy/dialects/slurm/delimiter.h"
 #include "proxy/dialects/slurm/ids.h"
-#include "proxy/dialects/slurm/sentinel.h"
 #include "proxy/dialects/slurm/squeue.h"
 #include "proxy/dialects/slurm/verdict.h"
 
@@ -29,9 +29,9 @@ void squeue_bulk(const Invocation *invocation, const Call *call, Command *comman
         words_add(&command->args, selection[i]);
     if (strcmp(option, "-O") == 0)
         words_adopt(&command->args,
-                    formatted("jobid:0 ,jobarrayid:0 ,statecompact:0%s,%s", slurm_sentinel(), format));
+                    formatted("jobid:0 ,jobarrayid:0 ,statecompact:0%s,%s", slurm_delimiter(), format));
     else
-        words_adopt(&command->args, formatted("%%A %%i %%t%s%s", slurm_sentinel(), format));
+        words_adopt(&command->args, formatted("%%A %%i %%t%s%s", slurm_delimiter(), format));
     for (size_t i = SQUEUE_VIEW_REST; i < call->view.count; i++)
         words_add(&command->args, call->view.items[i]);
 }
@@ -51,7 +51,7 @@ static bool read_row(Reader *reader, Buffer *row)
 {
     buffer_resize(row, 0);
     for (Bytes line; row->size <= LIMIT_RECORD_BYTES && reader_line(reader, &line);) {
-        if (row->size && bytes_has(line, slurm_sentinel())) {
+        if (row->size && bytes_has(line, slurm_delimiter())) {
             reader_unread(reader);
             break;
         }

@@ -6,18 +6,31 @@
 #include <strings.h>
 
 static const SlurmState STATES[] = {
-    {"PENDING", "PD", JOB_QUEUED, false},     {"RUNNING", "R", JOB_RUNNING, false},
-    {"SUSPENDED", "S", JOB_SUSPENDED, false}, {"COMPLETED", "CD", JOB_DONE, false},
-    {"CANCELLED", "CA", JOB_FAILED, false},   {"FAILED", "F", JOB_FAILED, false},
-    {"TIMEOUT", "TO", JOB_FAILED, false},     {"NODE_FAIL", "NF", JOB_FAILED, false},
-    {"PREEMPTED", "PR", JOB_FAILED, false},   {"BOOT_FAIL", "BF", JOB_FAILED, false},
-    {"DEADLINE", "DL", JOB_FAILED, false},    {"OUT_OF_MEMORY", "OOM", JOB_FAILED, false},
-    {"COMPLETING", "CG", JOB_RUNNING, true},  {"STAGE_OUT", "SO", JOB_RUNNING, true},
-    {"CONFIGURING", "CF", JOB_RUNNING, true}, {"RESIZING", "RS", JOB_RUNNING, true},
-    {"SIGNALING", "SI", JOB_RUNNING, true},   {"STOPPED", "ST", JOB_SUSPENDED, true},
-    {"REQUEUED", "RQ", JOB_QUEUED, true},     {"REQUEUE_FED", "RF", JOB_QUEUED, true},
-    {"REQUEUE_HOLD", "RH", JOB_HELD, true},   {"SPECIAL_EXIT", "SE", JOB_HELD, true},
-    {"RESV_DEL_HOLD", "RD", JOB_HELD, true},  {"REVOKED", "RV", JOB_ENDED, true},
+    {"PENDING", "PD", JOB_QUEUED, .is_flag = false},
+    {"RUNNING", "R", JOB_RUNNING, .is_flag = false},
+    {"SUSPENDED", "S", JOB_SUSPENDED, .is_flag = false},
+    {"COMPLETED", "CD", JOB_DONE, .outcome = OUTCOME_SUCCESS},
+    {"CANCELLED", "CA", JOB_FAILED, .outcome = OUTCOME_CANCELLED},
+    {"FAILED", "F", JOB_FAILED, .outcome = OUTCOME_EXIT},
+    {"TIMEOUT", "TO", JOB_FAILED, .outcome = OUTCOME_TIMEOUT, .reason = "TimeLimit"},
+    {"NODE_FAIL", "NF", JOB_FAILED, .outcome = OUTCOME_NODE_FAILURE, .reason = "NodeDown"},
+    {"PREEMPTED", "PR", JOB_FAILED, .outcome = OUTCOME_CANCELLED},
+    {"BOOT_FAIL", "BF", JOB_FAILED, .outcome = OUTCOME_NODE_FAILURE},
+    {"DEADLINE", "DL", JOB_FAILED, .outcome = OUTCOME_TIMEOUT, .reason = "DeadLine"},
+    {"OUT_OF_MEMORY", "OOM", JOB_FAILED, .outcome = OUTCOME_OUT_OF_MEMORY, .reason = "OutOfMemory"},
+    {"COMPLETING", "CG", JOB_RUNNING, .is_flag = true},
+    {"STAGE_OUT", "SO", JOB_RUNNING, .is_flag = true},
+    {"CONFIGURING", "CF", JOB_RUNNING, .is_flag = true},
+    {"RESIZING", "RS", JOB_RUNNING, .is_flag = true},
+    {"SIGNALING", "SI", JOB_RUNNING, .is_flag = true},
+    {"STOPPED", "ST", JOB_SUSPENDED, .is_flag = true},
+    {"REQUEUED", "RQ", JOB_QUEUED, .is_flag = true},
+    {"REQUEUE_FED", "RF", JOB_QUEUED, .is_flag = true},
+    {"REQUEUE_HOLD", "RH", JOB_HELD, .is_flag = true},
+    {"SPECIAL_EXIT", "SE", JOB_HELD, .is_flag = true},
+    {"RESV_DEL_HOLD", "RD", JOB_HELD, .is_flag = true},
+    {"REVOKED", "RV", JOB_ENDED, .is_flag = true},
+    {"EXPEDITING", "EXPEDITING", JOB_QUEUED, .is_flag = true}, /* it has no code */
 };
 
 const SlurmState *slurm_state_shown(Bytes text)

@@ -7,7 +7,9 @@ typedef struct {
     const char *name;
     const char *code;
     JobState neutral;
-    bool is_flag; /* shown in place of a base state, which it hides */
+    bool is_flag;       /* shown in place of a base state, which it hides */
+    JobOutcome outcome; /* OUTCOME_EXIT where the exit code decides */
+    const char *reason; /* what squeue gives for this end, if always the same */
 } SlurmState;
 
 /* A set of states, one bit for each. */

@@ -17,7 +17,7 @@ static const char *const OUTAGES[] = {
     "Unexpected message received",
     "Unexpected missing socket error",
     "Resource temporarily unavailable",
-    "RPC rate limit exceeded",
+    "Rate limit exceeded, please retry",
     "in standby mode",
     "not available at the moment",
     "Protocol authentication error",
@@ -42,6 +42,11 @@ static Verdict verdict_of(Ending ending)
 bool slurm_failed_with(Ending ending, const char *message)
 {
     return ending.status == 1 && bytes_ends(ending.errors, message) && !has_any(ending.errors, OUTAGES);
+}
+
+bool slurm_failed_silently(Ending ending)
+{
+    return ending.status > 0 && !ending.errors.size;
 }
 
 Verdict slurm_finish(Reader *reader, bool understood)

@@ -11,6 +11,8 @@
 
 /* Whether the command failed with `message` as its last words. */
 bool slurm_failed_with(Ending ending, const char *message);
+/* That is how `squeue --only-job-state` fails in an outage. */
+bool slurm_failed_silently(Ending ending);
 /* Finishes the reader. Data that was not `understood` is doubtful. */
 Verdict slurm_finish(Reader *reader, bool understood);
 /* For output of any layout. JSON and YAML report an outage in their text, with status 0. */

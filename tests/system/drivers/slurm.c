@@ -163,6 +163,7 @@ Test(scheduler, ended_jobs_keep_their_answer_while_the_accounting_daemon_is_stop
 const Driver DRIVER = {
     .dialect = "slurm",
     .lab = "tests/labs/slurm-lab",
+    .lab_variable = "TEST_SLURM_LAB",
     .directory_variable = "SLURM_LAB_DIR",
     .needed_files = ARGV("/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/slurmdbd", "/usr/sbin/munged",
                          "/usr/sbin/mariadbd", "/usr/bin/squeue"),

@@ -2,20 +2,20 @@
  * Slurm escapes nothing, and a job's name or comment may hold any delimiter, newlines too. So our own
  * commands mark their fields with a word that was not known when the jobs were submitted.
  */
-#ifndef QSHIELD_DIALECTS_SLURM_SENTINEL_H
-#define QSHIELD_DIALECTS_SLURM_SENTINEL_H
+#ifndef QSHIELD_DIALECTS_SLURM_DELIMITER_H
+#define QSHIELD_DIALECTS_SLURM_DELIMITER_H
 
 #include "proxy/dialects/reader.h"
 
 /* Random, and the same for as long as the process lives. */
-const char *slurm_sentinel(void);
-/* Takes up to the next sentinel, and drops that. False if there is none. */
+const char *slurm_delimiter(void);
+/* Takes up to the next delimiter, and drops that. False if there is none. */
 bool slurm_take_field(Bytes *rest, Bytes *field);
 size_t slurm_count_fields(Bytes row);
 
 typedef enum { ROW_READ, ROW_NONE_LEFT, ROW_MALFORMED } RowOutcome;
 
-/* Reads `field_count` fields that each end in the sentinel, and the newline after them. */
+/* Reads `field_count` fields that each end in the delimiter, and the newline after them. */
 RowOutcome slurm_read_row(Reader *reader, size_t field_count, Buffer *row);
 
 #endif

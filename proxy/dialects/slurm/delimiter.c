@@ -1,4 +1,4 @@
-#include "proxy/dialects/slurm/sentinel.h"
+#include "proxy/dialects/slurm/delimiter.h"
 
 #include "common/limits.h"
 
@@ -9,31 +9,31 @@
 #include <string.h>
 #include <sys/random.h>
 
-static char sentinel[sizeof "@0123456789abcdef"];
+static char delimiter[sizeof "@0123456789abcdef"];
 
 /* squeue would read a leading digit as part of a width, and any "C" in a format as a request for detail. */
-static void choose_sentinel(void)
+static void choose_delimiter(void)
 {
     uint64_t random = 0;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         abort();
-    snprintf(sentinel, sizeof sentinel, "@%016" PRIx64, random);
+    snprintf(delimiter, sizeof delimiter, "@%016" PRIx64, random);
 }
 
-const char *slurm_sentinel(void)
+const char *slurm_delimiter(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, choose_sentinel);
-    return sentinel;
+    pthread_once(&once, choose_delimiter);
+    return delimiter;
 }
 
 bool slurm_take_field(Bytes *rest, Bytes *field)
 {
-    size_t size = bytes_find(*rest, slurm_sentinel());
+    size_t size = bytes_find(*rest, slurm_delimiter());
     if (size == rest->size)
         return false;
     *field = bytes_head(*rest, size);
-    *rest = bytes_after(*rest, size + strlen(sentinel));
+    *rest = bytes_after(*rest, size + strlen(delimiter));
     return true;
 }
 
@@ -57,6 +57,6 @@ RowOutcome slurm_read_row(Reader *reader, size_t field_count, Buffer *row)
     if (!row->size)
         return ROW_NONE_LEFT;
     Bytes text = buffer_bytes(row);
-    bool closed = bytes_ends(text, "\n") && bytes_ends(bytes_head(text, text.size - 1), slurm_sentinel());
+    bool closed = bytes_ends(text, "\n") && bytes_ends(bytes_head(text, text.size - 1), slurm_delimiter());
     return found == field_count && closed ? ROW_READ : ROW_MALFORMED;
 }
