@@ -1,5 +1,6 @@
 #include "proxy/cli/config.h"
 
+#include "proxy/cache/run/redis.h"
 #include "proxy/cache/run/shared_budget.h"
 #include "proxy/settings/check.h"
 #include "proxy/settings/table.h"
@@ -30,7 +31,7 @@ static int check_file(const char *path)
 {
     Words errors = {0};
     Words warnings = {0};
-    settings_check(path, &errors, &warnings);
+    settings_check(path, REDIS_LACK, &errors, &warnings);
     print_lines("", &errors);
     print_lines("warning: ", &warnings);
     bool good = errors.count == 0;

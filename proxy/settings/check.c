@@ -2,7 +2,6 @@
 
 #include "common/log.h"
 #include "common/memory.h"
-#include "proxy/cache/run/redis.h"
 #include "proxy/settings/file.h"
 
 #include <grp.h>
@@ -93,7 +92,15 @@ static void check_names(const char *path, const Entries *entries, Words *warning
     }
 }
 
-void settings_check(const char *path, Words *errors, Words *warnings)
+static void check_shared_dir(const char *path, const Entries *entries, Words *warnings)
+{
+    const Entry *entry = find_entry(entries, SETTING_SHARED_DIR);
+    if (entry && entry->value[0] == '/')
+        words_adopt(warnings, formatted("%s:%u: each user needs a shared_dir of their own; begin it with ~/",
+                                        path, entry->line));
+}
+
+void settings_check(const char *path, const char *redis_lack, Words *errors, Words *warnings)
 {
     bool is_live = is_the_site_file(path);
     FileRole role = !is_live && strcmp(basename(path), "config") == 0 ? FILE_OF_USER : FILE_OF_SITE;
@@ -105,11 +112,14 @@ void settings_check(const char *path, Words *errors, Words *warnings)
     if (is_live)
         check_way_to_site_file(errors, warnings);
     const Entry *server = find_entry(&entries, SETTING_SHARED_BUDGET);
-    if (server && REDIS_LACK)
-        words_adopt(warnings, formatted("%s:%u: %s", path, server->line, REDIS_LACK));
+    if (server && redis_lack)
+        words_adopt(warnings, formatted("%s:%u: %s", path, server->line, redis_lack));
     check_names(path, &entries, warnings);
     check_pair(path, &entries, SETTING_SITE_RATE, SETTING_SHARED_BUDGET, "has no effect", warnings);
     check_pair(path, &entries, SETTING_MAX_BURST, SETTING_MAX_RATE, "bounds no rate", warnings);
+    check_pair(path, &entries, SETTING_MAX_SUBMIT_BURST, SETTING_MAX_SUBMIT_RATE, "has no effect", warnings);
+    if (role == FILE_OF_SITE)
+        check_shared_dir(path, &entries, warnings);
     check_pair(path, &entries, SETTING_MIN_INTERVAL, SETTING_MAX_RATE,
                "does not bound calls that the cache cannot answer", warnings);
     entries_release(&entries);

@@ -6,8 +6,8 @@
 
 /*
  * A file called `config` is checked as a user's, any other as the site's. `warnings` gets what is valid but
- * will not do what it seems to.
+ * will not do what it seems to. `redis_lack` says why this build can use no shared budget, or is NULL.
  */
-void settings_check(const char *path, Words *errors, Words *warnings);
+void settings_check(const char *path, const char *redis_lack, Words *errors, Words *warnings);
 
 #endif

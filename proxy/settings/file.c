@@ -150,6 +150,18 @@ static bool check_repeat(Parse *parse, const Entry *entry)
     return true;
 }
 
+static void entry_release(Entry *entry)
+{
+    free(entry->value);
+    free(entry->whom);
+}
+
+static void entries_adopt(Entries *entries, Entry entry)
+{
+    entries->items = make_room(entries->items, entries->count, &entries->capacity, sizeof entry);
+    entries->items[entries->count++] = entry;
+}
+
 static void add_entry(Parse *parse, const Setting *setting, Bytes value)
 {
     Entry entry = {setting, bytes_copy(value), parse->section, duplicate(buffer_text(&parse->whom)),
@@ -161,13 +173,10 @@ static void add_entry(Parse *parse, const Setting *setting, Bytes value)
         complain(parse, "%s", buffer_text(&cause));
     buffer_release(&cause);
     if (!valid || !check_repeat(parse, &entry)) {
-        free(entry.value);
-        free(entry.whom);
+        entry_release(&entry);
         return;
     }
-    Entries *entries = parse->entries;
-    entries->items = make_room(entries->items, entries->count, &entries->capacity, sizeof entry);
-    entries->items[entries->count++] = entry;
+    entries_adopt(parse->entries, entry);
 }
 
 /* [service] has names of its own, and one of them is `listen`. */
@@ -286,12 +295,31 @@ FileVerdict settings_file_read(const char *path, FileRole role, uid_t owner, Ent
     return verdict;
 }
 
+void entries_copy(Entries *entries, const Entries *more)
+{
+    for (size_t i = 0; i < more->count; i++) {
+        Entry entry = more->items[i];
+        entry.value = duplicate(entry.value);
+        entry.whom = duplicate(entry.whom);
+        entries_adopt(entries, entry);
+    }
+}
+
+void entries_keep(Entries *entries, bool (*is_wanted)(const Entry *entry))
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        if (is_wanted(&entries->items[i]))
+            entries->items[kept++] = entries->items[i];
+        else
+            entry_release(&entries->items[i]);
+    entries->count = kept;
+}
+
 void entries_release(Entries *entries)
 {
-    for (size_t i = 0; i < entries->count; i++) {
-        free(entries->items[i].value);
-        free(entries->items[i].whom);
-    }
+    for (size_t i = 0; i < entries->count; i++)
+        entry_release(&entries->items[i]);
     free(entries->items);
     *entries = (Entries){0};
 }

@@ -36,6 +36,9 @@ typedef enum { FILE_GOOD, FILE_ABSENT, FILE_BROKEN, FILE_UNTRUSTED } FileVerdict
  */
 FileVerdict settings_file_read(const char *path, FileRole role, uid_t owner, Entries *entries,
                                Words *problems);
+void entries_copy(Entries *entries, const Entries *more);
+/* Drops the others. */
+void entries_keep(Entries *entries, bool (*is_wanted)(const Entry *entry));
 void entries_release(Entries *entries);
 
 #endif

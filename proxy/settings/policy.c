@@ -1,5 +1,6 @@
 #include "proxy/settings/policy.h"
 
+#include "common/limits.h"
 #include "common/memory.h"
 
 #include <grp.h>
@@ -7,36 +8,49 @@
 #include <pwd.h>
 #include <stdlib.h>
 
+/* Room for what the user database returns: a group's entry names every member. */
+#define ENTRY_BYTES MIB
+
 /* By the database, not by this process's groups, which differ between a login and a batch job. */
-static bool is_member(uid_t user, const char *group_name)
+static bool is_member(uid_t user, const char *group_name, char *room)
 {
-    const struct group *group = getgrnam(group_name);
-    if (!group)
-        return false;
-    gid_t wanted = group->gr_gid;
-    const struct passwd *account = getpwuid(user);
-    if (!account)
+    struct group group;
+    struct group *has_group = NULL;
+    struct passwd account;
+    struct passwd *has_account = NULL;
+    getgrnam_r(group_name, &group, room, ENTRY_BYTES, &has_group);
+    getpwuid_r(user, &account, room, ENTRY_BYTES, &has_account);
+    if (!has_group || !has_account)
         return false;
 
     int count = 0;
-    getgrouplist(account->pw_name, account->pw_gid, &(gid_t){0}, &count);
+    getgrouplist(account.pw_name, account.pw_gid, &(gid_t){0}, &count);
     gid_t *groups = allocate(((size_t)count + 1) * sizeof *groups);
     bool member = false;
-    if (getgrouplist(account->pw_name, account->pw_gid, groups, &count) >= 0)
+    if (getgrouplist(account.pw_name, account.pw_gid, groups, &count) >= 0)
         for (int i = 0; i < count; i++)
-            member |= groups[i] == wanted;
+            member |= groups[i] == group.gr_gid;
     free(groups);
     return member;
 }
 
+static bool is_named(uid_t user, const char *name, char *room)
+{
+    struct passwd account;
+    struct passwd *has_account = NULL;
+    getpwnam_r(name, &account, room, ENTRY_BYTES, &has_account);
+    return has_account && account.pw_uid == user;
+}
+
 bool entry_covers(const Entry *entry, uid_t user)
 {
-    if (entry->section == SECTION_GROUP)
-        return is_member(user, entry->whom);
-    if (entry->section != SECTION_USER)
+    if (entry->section < SECTION_GROUP)
         return true;
-    const struct passwd *account = getpwnam(entry->whom);
-    return account && account->pw_uid == user;
+    char *room = allocate(ENTRY_BYTES);
+    bool covers = entry->section == SECTION_GROUP ? is_member(user, entry->whom, room)
+                                                  : is_named(user, entry->whom, room);
+    free(room);
+    return covers;
 }
 
 static double once_every(Duration interval)
@@ -84,11 +98,16 @@ void policy_complete(Settings *site)
     site->max_rate = fmax(site->max_rate, once_every(24 * HOUR));
 }
 
+/* A round is never shorter than the wait for its query. */
+static Duration shortest_interval(const Settings *settings)
+{
+    return later_of(settings->min_interval,
+                    settings->limited ? llround((double)MINUTE / settings->max_rate) : 0);
+}
+
 static void apply_interval_limits(Settings *settings)
 {
-    settings->interval = later_of(settings->interval, settings->min_interval);
-    if (settings->limited) /* a round is never shorter than the wait for its query */
-        settings->interval = later_of(settings->interval, llround((double)MINUTE / settings->max_rate));
+    settings->interval = later_of(settings->interval, shortest_interval(settings));
     if (settings->watch)
         settings->watch = later_of(settings->watch, settings->min_interval);
 }
@@ -125,6 +144,7 @@ void policy_lift_for_trial(Settings *settings)
 {
     if (settings->enforce)
         return;
+    settings->trial_interval = settings->min_interval;
     settings->min_interval = 0;
     settings->allow_bypass = true;
 }

@@ -70,14 +70,15 @@ typedef struct {
     uint64_t written;                     /* a bit for each SettingId that a file or variable set */
 
     /* Only the site sets the rest. */
-    bool exempt;            /* the site's limits say `cache = no`: no cache, and no limit either */
-    bool must_cache;        /* allow_bypass = no overrules the user's own `cache = no` */
-    bool enforce;           /* false in a trial: min_interval is 0, and the budget only counts */
-    Duration min_interval;  /* 0 for none; a forced refresh obeys it too */
-    bool limited;           /* whether there is a max_rate and a max_burst */
-    double max_rate;        /* above 0, and at least one query an interval */
-    double max_burst;       /* at least 1 */
-    double max_submit_rate; /* 0 for none */
+    bool exempt;             /* the site's limits say `cache = no`: no cache, and no limit either */
+    bool must_cache;         /* allow_bypass = no overrules the user's own `cache = no` */
+    bool enforce;            /* false in a trial: min_interval is 0, and the budget only counts */
+    Duration min_interval;   /* 0 for none; a forced refresh obeys it too */
+    Duration trial_interval; /* in a trial, what min_interval would be */
+    bool limited;            /* whether there is a max_rate and a max_burst */
+    double max_rate;         /* above 0, and at least one query an interval */
+    double max_burst;        /* at least 1 */
+    double max_submit_rate;  /* 0 for none */
     double max_submit_burst;
     bool allow_bypass;
     char shared_budget[SETTING_TEXT_SIZE]; /* empty for none; holds a password, so never show it */
@@ -102,6 +103,13 @@ SettingsSources *settings_open_at(const char *site_path, uid_t site_owner, uid_t
                                   const char *const *environment);
 /* Reads the files again if they changed, and logs their problems. Looks once a second at most. */
 void settings_reload(SettingsSources *sources);
+/*
+ * The same in two steps, as a home may hang. The first may run on another thread, beside anything but
+ * settings_apply() and settings_close(), and returns NULL if nothing changed. The second takes that over.
+ */
+typedef struct SettingsUpdate SettingsUpdate;
+SettingsUpdate *settings_read_changes(const SettingsSources *sources);
+void settings_apply(SettingsSources *sources, SettingsUpdate *update);
 /*
  * The settings under the QSHIELD_ variables of `environment`, then of `stronger`; either may be NULL. It runs
  * for every call, so it reads no file. A bad variable is logged once.

@@ -32,7 +32,7 @@ const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_ALLOW_BYPASS] = {FIELD(allow_bypass, KIND_SWITCH, SCOPE_LIMIT), "yes", 0, 0},
     [SETTING_SHARED_BUDGET] = {FIELD(shared_budget, KIND_SERVER, SCOPE_SITE), "none", 0, 0},
     [SETTING_SITE_RATE] = {FIELD(site_rate, KIND_NUMBER, SCOPE_SITE), "none", 0.001, MOST_TOKENS},
-    [SETTING_SERVICE_USER] = {FIELD(service.user, KIND_ACCOUNT, SCOPE_SERVICE), "qshield", 0, 0},
+    [SETTING_SERVICE_USER] = {FIELD(service.user, KIND_ACCOUNT, SCOPE_SERVICE), "none", 0, 0},
     [SETTING_SERVICE_SOCKET] = {FIELD(service.socket, KIND_PATH, SCOPE_SERVICE), "/run/qshield/site.sock", 0,
                                 0},
     [SETTING_SERVICE_PUBLIC_JOBS] = {FIELD(service.public_jobs, KIND_SWITCH, SCOPE_SERVICE), "no", 0, 0},

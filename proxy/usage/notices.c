@@ -21,6 +21,7 @@ static const struct {
     Duration gap;
 } EVENTS[NOTICE_KINDS] = {
     [NOTICE_THROTTLED] = {"throttled", LOG_NOTICE, MINUTE},
+    [NOTICE_WOULD_THROTTLE] = {"would_throttle", LOG_NOTICE, MINUTE},
     [NOTICE_BYPASSED] = {"bypassed", LOG_NOTICE, MINUTE},
     [NOTICE_BYPASS_REFUSED] = {"bypass_refused", LOG_NOTICE, MINUTE},
     [NOTICE_SITE_FILE_BROKEN] = {"site_file_broken", LOG_WARNING, 10 * MINUTE},
@@ -28,11 +29,17 @@ static const struct {
     [NOTICE_SUMMARY] = {"summary", LOG_INFO, MINUTE},
 };
 
+/* Of those of one kind since the last notices_send, the one with the longest wait. */
+typedef struct {
+    bool happened;
+    CleanName name;
+    Duration waited;
+} Event;
+
 struct Notices {
     struct sockaddr_un syslog;
-    Buffer user;
-    Tally commands[NOTICE_SUMMARY]; /* of the events since the last notices_send */
-    Duration longest_wait;
+    Buffer user; /* empty until the first line */
+    Event events[NOTICE_SUMMARY];
     Moment sent[NOTICE_KINDS]; /* holds the gap when the record cannot be stored */
 };
 
@@ -41,19 +48,29 @@ Notices *notices_open(const char *syslog_socket)
     Notices *notices = allocate(sizeof *notices);
     notices->syslog.sun_family = AF_UNIX;
     snprintf(notices->syslog.sun_path, sizeof notices->syslog.sun_path, "%s", syslog_socket);
-    const struct passwd *account = getpwuid(geteuid());
-    add_printable(&notices->user, bytes_of(account ? account->pw_name : "?"));
     return notices;
 }
 
-void notices_note(Notices *notices, Notice kind, const char *command, Duration waited)
+void notices_note(Notices *notices, Notice kind, const char *name, Duration waited)
 {
-    tally_add(&notices->commands[kind], command && *command ? command : "?", 1);
-    notices->longest_wait = later_of(notices->longest_wait, waited);
+    if (waited >= notices->events[kind].waited)
+        notices->events[kind] = (Event){true, clean_name(name), waited};
+}
+
+static const char *user_name(Notices *notices)
+{
+    if (!notices->user.size) {
+        char room[4096];
+        struct passwd entry;
+        struct passwd *account = NULL;
+        getpwuid_r(geteuid(), &entry, room, sizeof room, &account);
+        add_printable(&notices->user, bytes_of(account ? account->pw_name : "?"));
+    }
+    return buffer_text(&notices->user);
 }
 
 /* syslog(3) would block while the daemon is behind, so the datagram is ours. A dropped line is no loss. */
-static void send_line(const Notices *notices, Notice kind, const char *details)
+static void send_line(Notices *notices, Notice kind, const char *details)
 {
     char stamp[32];
     struct tm local;
@@ -61,7 +78,7 @@ static void send_line(const Notices *notices, Notice kind, const char *details)
     strftime(stamp, sizeof stamp, "%b %e %H:%M:%S", localtime_r(&now, &local));
     int priority = LOG_USER | EVENTS[kind].priority;
     char *line = formatted("<%d>%s qshield[%d]: event=%s user=%s uid=%u %s", priority, stamp, (int)getpid(),
-                           EVENTS[kind].name, buffer_text(&notices->user), (unsigned)geteuid(), details);
+                           EVENTS[kind].name, user_name(notices), (unsigned)geteuid(), details);
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0) {
         sendto(fd, line, strlen(line), MSG_NOSIGNAL, (const struct sockaddr *)&notices->syslog,
@@ -82,41 +99,51 @@ static bool take_turn(Notices *notices, UsageRecord *record, Notice kind)
     return true;
 }
 
-static void send_event(const Notices *notices, Notice kind)
+static void send_event(Notices *notices, Notice kind, const UsageRecord *record)
 {
+    const Event *event = &notices->events[kind];
+    ProgramUsage top = usage_record_top(record);
+    const char *name = event->name.text[0] ? event->name.text : top.command;
     Buffer details = {0};
-    buffer_printf(&details, "command=%s", tally_top(&notices->commands[kind]));
+    buffer_printf(&details, "%s=%s", kind == NOTICE_WOULD_THROTTLE ? "limit" : "command", *name ? name : "?");
     if (kind == NOTICE_THROTTLED)
-        buffer_printf(&details, " waited=%.1fs", in_seconds(notices->longest_wait));
+        buffer_printf(&details, " waited=%.1fs", in_seconds(event->waited));
+    if (kind == NOTICE_THROTTLED || kind == NOTICE_WOULD_THROTTLE)
+        buffer_printf(&details, " top_program=%s", top.program);
     send_line(notices, kind, buffer_text(&details));
     buffer_release(&details);
 }
 
-static void send_summary(const Notices *notices, UsageRecord *record)
+static void send_summary(Notices *notices, UsageRecord *record)
 {
     uint64_t since[USAGE_COUNTERS];
     for (size_t i = 0; i < USAGE_COUNTERS; i++) {
         since[i] = record->counts[i] - record->summarised[i];
         record->summarised[i] = record->counts[i];
     }
-    char *details =
-        formatted("calls=%" PRIu64 " real_commands=%" PRIu64 " waited=%.1fs throttled=%" PRIu64
+    ProgramUsage top = usage_record_top(record);
+    Buffer details = {0};
+    buffer_printf(&details,
+                  "calls=%" PRIu64 " real_commands=%" PRIu64 " waited=%.1fs throttled=%" PRIu64
                   " bypassed=%" PRIu64 " bypass_refused=%" PRIu64 " top_command=%s top_program=%s",
                   since[USAGE_CALLS], since[USAGE_REAL_COMMANDS], in_seconds((Duration)since[USAGE_WAITED]),
-                  since[USAGE_THROTTLED], since[USAGE_BYPASSED], since[USAGE_BYPASS_REFUSED],
-                  tally_top(&record->commands), tally_top(&record->programs));
-    send_line(notices, NOTICE_SUMMARY, details);
-    free(details);
+                  since[USAGE_THROTTLED], since[USAGE_BYPASSED], since[USAGE_BYPASS_REFUSED], top.command,
+                  top.program);
+    if (since[USAGE_WOULD_THROTTLE] || since[USAGE_WOULD_SKIP])
+        buffer_printf(&details, " would_throttle=%" PRIu64 " would_wait=%.1fs would_skip=%" PRIu64,
+                      since[USAGE_WOULD_THROTTLE], in_seconds((Duration)since[USAGE_WOULD_WAIT]),
+                      since[USAGE_WOULD_SKIP]);
+    send_line(notices, NOTICE_SUMMARY, buffer_text(&details));
+    buffer_release(&details);
 }
 
 void notices_send(Notices *notices, UsageRecord *record, bool summarise)
 {
     for (Notice kind = NOTICE_THROTTLED; kind < NOTICE_SUMMARY; kind++) {
-        if (*tally_top(&notices->commands[kind]) && take_turn(notices, record, kind))
-            send_event(notices, kind);
-        memset(&notices->commands[kind], 0, sizeof(Tally));
+        if (notices->events[kind].happened && take_turn(notices, record, kind))
+            send_event(notices, kind, record);
+        notices->events[kind] = (Event){0};
     }
-    notices->longest_wait = 0;
     bool has_news = memcmp(record->counts, record->summarised, sizeof record->counts) != 0;
     if (summarise && has_news && take_turn(notices, record, NOTICE_SUMMARY))
         send_summary(notices, record);

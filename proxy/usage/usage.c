@@ -2,8 +2,8 @@
 
 #include "common/memory.h"
 #include "common/runtime.h"
-#include "proxy/cache/run/shared_budget.h"
 #include "proxy/usage/notices.h"
+#include "proxy/usage/usage_directory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +16,8 @@
 #define SUMMARY_PERIOD (10 * MINUTE)
 
 struct Usage {
-    char *directories[2]; /* in order of preference; either may be NULL */
+    bool uses_host_directory;
+    char *other_directory; /* stands in for that; may be NULL */
     Notices *notices;
     UsageRecord unsaved;
     bool has_unsaved;
@@ -29,7 +30,7 @@ typedef enum { SAVE_DONE, SAVE_BUSY } SaveOutcome;
 Usage *usage_open_at(const char *directory, const char *syslog_socket)
 {
     Usage *usage = allocate(sizeof *usage);
-    usage->directories[0] = duplicate(directory);
+    usage->other_directory = directory ? duplicate(directory) : NULL;
     usage->notices = notices_open(syslog_socket);
     usage->next_summary = MOMENT_NEVER_DUE;
     return usage;
@@ -37,10 +38,8 @@ Usage *usage_open_at(const char *directory, const char *syslog_socket)
 
 Usage *usage_open(const char *runtime_directory)
 {
-    char *directory = formatted("/dev/shm/qshield-%u", (unsigned)geteuid());
-    Usage *usage = usage_open_at(directory, _PATH_LOG);
-    free(directory);
-    usage->directories[1] = runtime_directory ? duplicate(runtime_directory) : NULL;
+    Usage *usage = usage_open_at(runtime_directory, _PATH_LOG);
+    usage->uses_host_directory = true;
     return usage;
 }
 
@@ -52,16 +51,19 @@ static void add_to(Usage *usage, UsageCounter counter, uint64_t amount)
 
 void usage_note_call(Usage *usage, const char *command, const char *calling_program, Duration waited)
 {
-    add_to(usage, USAGE_CALLS, 1);
-    add_to(usage, USAGE_WAITED, (uint64_t)later_of(waited, 0));
-    tally_add(&usage->unsaved.commands, command, 1);
-    tally_add(&usage->unsaved.programs, calling_program, 1);
+    const uint64_t counts[PROGRAM_COUNTERS] = {
+        [USAGE_CALLS] = 1, [USAGE_WAITED] = (uint64_t)later_of(waited, 0)};
+    usage_record_count(&usage->unsaved, command, calling_program, counts);
+    usage->has_unsaved = true;
 }
 
 void usage_note_real_commands(Usage *usage, const char *command, const char *calling_program, unsigned count)
 {
-    (void)command, (void)calling_program;
-    add_to(usage, USAGE_REAL_COMMANDS, count);
+    if (!count)
+        return;
+    const uint64_t counts[PROGRAM_COUNTERS] = {[USAGE_REAL_COMMANDS] = count};
+    usage_record_count(&usage->unsaved, command, calling_program, counts);
+    usage->has_unsaved = true;
 }
 
 void usage_note_throttled(Usage *usage, const char *command, Duration waited)
@@ -80,17 +82,40 @@ void usage_note_site_faults(Usage *usage, const char *command, const Settings *s
 {
     if (settings->site_file_is_broken)
         notices_note(usage->notices, NOTICE_SITE_FILE_BROKEN, command, 0);
-    if (settings->shared_budget[0] && shared_budget_is_down())
-        notices_note(usage->notices, NOTICE_SHARED_BUDGET_DOWN, command, 0);
+}
+
+void usage_note_shared_budget_down(Usage *usage)
+{
+    notices_note(usage->notices, NOTICE_SHARED_BUDGET_DOWN, NULL, 0);
+    usage->has_unsaved = true;
+}
+
+void usage_note_would_throttle(Usage *usage, const char *limit, Duration wait)
+{
+    add_to(usage, USAGE_WOULD_THROTTLE, 1);
+    add_to(usage, USAGE_WOULD_WAIT, (uint64_t)wait);
+    notices_note(usage->notices, NOTICE_WOULD_THROTTLE, limit, wait);
+}
+
+void usage_note_would_skip(Usage *usage)
+{
+    add_to(usage, USAGE_WOULD_SKIP, 1);
+}
+
+void usage_note_submit(Usage *usage)
+{
+    add_to(usage, USAGE_SUBMITS, 1);
 }
 
 /* Opened anew for each save, as a cleaner or a logout may have removed the directory. */
-static int open_record(const char *path)
+static int open_record(const Usage *usage)
 {
-    int directory = -1;
-    if (!path || private_directory_open(path, &directory) != DIRECTORY_PRIVATE)
+    int directory = usage->uses_host_directory ? usage_directory_open() : -1;
+    if (directory < 0 && usage->other_directory)
+        private_directory_open(usage->other_directory, &directory);
+    if (directory < 0)
         return -1;
-    int fd = openat(directory, USAGE_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    int fd = private_file_open(directory, USAGE_FILE);
     close(directory);
     return fd;
 }
@@ -98,9 +123,7 @@ static int open_record(const char *path)
 /* With no usable file the totals are lost, but syslog still gets its lines. */
 static SaveOutcome save(Usage *usage, bool summarise)
 {
-    int fd = open_record(usage->directories[0]);
-    if (fd < 0)
-        fd = open_record(usage->directories[1]);
+    int fd = open_record(usage);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         close(fd);
         return SAVE_BUSY;
@@ -109,6 +132,8 @@ static SaveOutcome save(Usage *usage, bool summarise)
     if (fd >= 0)
         usage_record_read(fd, &record);
     usage_record_add(&record, &usage->unsaved);
+    demand_add(&record.status_demand, usage->unsaved.counts[USAGE_REAL_COMMANDS], clock_now());
+    demand_add(&record.submit_demand, usage->unsaved.counts[USAGE_SUBMITS], clock_now());
     notices_send(usage->notices, &record, summarise);
     if (fd >= 0) {
         usage_record_write(fd, &record);
@@ -118,6 +143,27 @@ static SaveOutcome save(Usage *usage, bool summarise)
     usage->unsaved = (UsageRecord){0};
     usage->has_unsaved = false;
     return SAVE_DONE;
+}
+
+void usage_save(Usage *usage)
+{
+    if (usage->has_unsaved)
+        save(usage, false);
+}
+
+void usage_each_program(Usage *usage, void (*visit)(void *context, const ProgramUsage *program),
+                        void *context)
+{
+    UsageRecord record = {0};
+    int fd = open_record(usage);
+    if (fd >= 0) {
+        usage_record_read(fd, &record);
+        close(fd);
+    }
+    usage_record_add(&record, &usage->unsaved);
+    ProgramRanking ranking = usage_record_programs(&record);
+    for (size_t i = 0; i < ranking.count; i++)
+        visit(context, &ranking.rows[i]);
 }
 
 static Moment next_due(const Usage *usage)
@@ -150,7 +196,6 @@ void usage_close(Usage *usage)
          i++)
         clock_sleep(MILLISECOND);
     notices_close(usage->notices);
-    free(usage->directories[0]);
-    free(usage->directories[1]);
+    free(usage->other_directory);
     free(usage);
 }

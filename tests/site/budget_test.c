@@ -19,11 +19,16 @@ static void start(void)
 
 TestSuite(budget, .fini = server_end);
 
+static Duration wait_for(const char *user, Spending spending)
+{
+    return shared_budget_take(&settings, &(SharedRequest){.user = user, .spending = spending}).wait;
+}
+
 static unsigned granted(const char *user, unsigned attempts)
 {
     unsigned count = 0;
     while (attempts--)
-        count += shared_budget_take(&settings, user) == 0;
+        count += wait_for(user, SPEND_NEED) == 0;
     return count;
 }
 
@@ -40,10 +45,10 @@ Test(budget, each_user_gets_a_burst_and_is_then_told_how_long_to_wait)
     start();
     cr_expect_eq(granted("ada", 10), 3);
     cr_expect_eq(granted("bob", 10), 3);
-    Duration wait = shared_budget_take(&settings, "ada");
+    Duration wait = wait_for("ada", SPEND_NEED);
     cr_expect(wait > 95 * MINUTE && wait <= 100 * MINUTE);
     settings.interval = SECOND;
-    cr_expect_eq(shared_budget_take(&settings, "ada"), SECOND);
+    cr_expect_eq(wait_for("ada", SPEND_NEED), SECOND);
 }
 
 Test(budget, a_token_is_there_after_the_wait)
@@ -51,7 +56,7 @@ Test(budget, a_token_is_there_after_the_wait)
     start();
     settings.max_rate = 600;
     Duration wait = 0;
-    WAIT_UNTIL((wait = shared_budget_take(&settings, "ada")) > 0);
+    WAIT_UNTIL((wait = wait_for("ada", SPEND_NEED)) > 0);
     cr_assert(wait > 0 && wait <= 100 * MILLISECOND);
     clock_sleep(wait + MILLISECOND);
     cr_expect_eq(granted("ada", 1), 1);
@@ -65,6 +70,52 @@ Test(budget, the_site_caps_all_users_and_a_refusal_spends_nothing)
     cr_expect_eq(granted("bob", 5), 0);
     settings.site_rate = 0;
     cr_expect_eq(granted("bob", 5), 3);
+}
+
+static unsigned renewals_granted(const char *user, unsigned attempts)
+{
+    unsigned count = 0;
+    while (attempts--)
+        count += wait_for(user, SPEND_RENEWAL) == 0;
+    return count;
+}
+
+/* The site's bucket holds ten tokens, and gains one in 2.5 s. */
+static void limit_the_site(void)
+{
+    start();
+    settings.site_rate = 24;
+    settings.max_burst = 1000;
+}
+
+Test(budget, nineteen_watchers_leave_room_for_three_typed_commands)
+{
+    limit_the_site();
+    Moment began = clock_now();
+    unsigned total = 0;
+    for (char name[] = "a"; name[0] < 'a' + 19; name[0]++)
+        total += renewals_granted(name, 2);
+    cr_expect_eq(granted("typist", 3), 3);
+    cr_expect_leq(total + 3, 10 + 0.4 * in_seconds(clock_now() - began));
+}
+
+Test(budget, a_runaway_leaves_a_token_for_a_light_user)
+{
+    limit_the_site();
+    cr_expect_lt(granted("runaway", 30), 30);
+    cr_expect_eq(granted("typist", 1), 1);
+}
+
+Test(budget, a_hosts_floor_passes_the_users_bucket_but_not_the_sites)
+{
+    start();
+    SharedRequest floor = {"ada", SPEND_NEED, .is_floor = true};
+    cr_assert_eq(granted("ada", 4), 3);
+    cr_expect_eq(shared_budget_take(&settings, &floor).wait, 0);
+    settings.site_rate = 0.01;
+    cr_expect_eq(shared_budget_take(&settings, &floor).wait, 0);
+    SharedVerdict verdict = shared_budget_take(&settings, &floor);
+    cr_expect(verdict.wait > 0 && strcmp(verdict.limit.name, "site_rate") == 0);
 }
 
 static void *take_many(void *total)

@@ -188,12 +188,12 @@ Test(limits, eight_hosts_share_their_users_budgets_and_outlive_the_server)
     expect_within(world_real_commands() - while_shared, 8 * (4 + 5 * seconds), seconds);
 }
 
-Test(limits, the_site_rate_caps_all_hosts_but_each_keeps_its_floor)
+Test(limits, the_site_rate_caps_all_hosts_together)
 {
     world_begin();
-    share_budget(server_start(), "max_rate = 6000\nsite_rate = 0.01");
+    share_budget(server_start(), "max_rate = 6000\nsite_rate = 120");
     double seconds = run_callers(8, 2, ask_from_own_host);
-    expect_within(world_real_commands(), 1 + 8 * (1 + seconds / 2), seconds);
+    expect_within(world_real_commands(), 20 + 2 * seconds, seconds);
 }
 
 static void restart_and_ask(const char *user, unsigned number, unsigned turn)
@@ -202,10 +202,10 @@ static void restart_and_ask(const char *user, unsigned number, unsigned turn)
     ask_from_own_host(user, number, turn);
 }
 
-Test(limits, a_restart_buys_no_second_floor)
+Test(limits, a_restart_buys_nothing_of_the_site_rate)
 {
     world_begin();
-    share_budget(server_start(), "max_rate = 6000\nsite_rate = 0.01");
+    share_budget(server_start(), "max_rate = 6000\nsite_rate = 60");
     double seconds = run_callers(1, 1, restart_and_ask);
-    expect_within(world_real_commands(), 1 + 1 + seconds / 2, seconds);
+    expect_within(world_real_commands(), 10 + seconds, seconds);
 }

@@ -66,11 +66,16 @@ static void submit_jobs(void)
     }
 }
 
-void world_begin(void)
+void world_isolate(void)
 {
     if (geteuid() != 0 || unshare(CLONE_NEWNS) != 0)
         cr_skip_test("only root can make a site of its own");
     cr_assert_eq(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+}
+
+void world_begin(void)
+{
+    world_isolate();
     umask(022);
     char *build = realpath("/proc/self/exe", NULL);
     cr_assert(build);

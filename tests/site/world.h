@@ -10,7 +10,8 @@
 
 enum { WORLD_JOBS = 3 };
 
-/* Skips the test unless we are root. */
+/* Gives the test a mount namespace and no more. Skips it unless we are root, as world_begin() does. */
+void world_isolate(void);
 void world_begin(void);
 /* Ends the proxies, and the shared budget's server if there is one. */
 void world_end(void);

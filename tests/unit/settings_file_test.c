@@ -129,11 +129,11 @@ Test(settings_file, check_warns_of_what_is_valid_but_idle)
     scratch_write("draft", "[limits]\nsite_rate = 5\n[group no such group]\nmax_rate = 1\n");
     Words errors = {0};
     Words warnings = {0};
-    settings_check("draft", &errors, &warnings);
+    settings_check("draft", NULL, &errors, &warnings);
     cr_expect_eq(errors.count, 0);
     cr_expect(list_has(words_list(&warnings), "draft:2: without shared_budget, site_rate has no effect"));
     cr_expect(list_has(words_list(&warnings), "draft:4: this host knows no group \"no such group\""));
-    settings_check("missing", &errors, &warnings);
+    settings_check("missing", NULL, &errors, &warnings);
     cr_expect(words_are(&errors, ARGV("missing: cannot open it: no such file")));
     words_release(&errors);
     words_release(&warnings);

@@ -1,5 +1,5 @@
 #include "common/memory.h"
-#include "proxy/site/census.h"
+#include "proxy/site/report_formats.h"
 #include "proxy/usage/usage.h"
 #include "tests/support/random.h"
 #include "tests/unit/settings_site_fixture.h"
@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -46,18 +47,18 @@ static const char *next_syslog_line(void)
 
 static size_t users_found(void)
 {
-    Census census = census_take(ARGV("."));
-    size_t count = census.count;
-    census_release(&census);
+    UsageReport report = usage_report_read(ARGV("."));
+    size_t count = report.count;
+    usage_report_release(&report);
     return count;
 }
 
 static UsageRecord own_record(void)
 {
-    Census census = census_take(ARGV("."));
-    cr_assert_eq(census.count, 1);
-    UsageRecord record = census.users[0].record;
-    census_release(&census);
+    UsageReport report = usage_report_read(ARGV("."));
+    cr_assert_eq(report.count, 1);
+    UsageRecord record = report.users[0].record;
+    usage_report_release(&report);
     return record;
 }
 
@@ -72,7 +73,7 @@ Test(site_usage, totals_add_up_over_restarts_and_processes)
 {
     Usage *other = open_usage();
     usage_note_call(other, "qacct", "java", 0);
-    usage_note_real_commands(other, "qstat", NULL, 2);
+    usage_note_real_commands(other, "qstat", "snakemake", 2);
     one_call_by("snakemake");
     one_call_by("snakemake");
     usage_close(other);
@@ -80,19 +81,88 @@ Test(site_usage, totals_add_up_over_restarts_and_processes)
     UsageRecord record = own_record();
     cr_expect(record.counts[USAGE_CALLS] == 3 && record.counts[USAGE_REAL_COMMANDS] == 2);
     cr_expect_eq(record.counts[USAGE_WAITED], 2 * SECOND);
-    cr_expect_str_eq(tally_top(&record.commands), "qstat");
-    cr_expect_str_eq(tally_top(&record.programs), "snakemake");
+    cr_expect_str_eq(usage_record_top(&record).command, "qstat");
+    cr_expect_str_eq(usage_record_top(&record).program, "snakemake");
 }
 
-Test(site_usage, a_frequent_name_outlasts_many_rare_ones)
+static void add_program(void *text, const ProgramUsage *row)
 {
-    Tally tally = {0};
+    buffer_printf(text, "%s %s %u %u %g\n", row->program, row->command, (unsigned)row->calls,
+                  (unsigned)row->real_commands, in_seconds(row->waited));
+}
+
+Test(site_usage, the_program_that_costs_real_commands_is_blamed_not_the_one_that_calls_most)
+{
+    Usage *usage = open_usage();
+    for (int i = 0; i < 300; i++) {
+        usage_note_call(usage, "sinfo", "watch", 10 * MILLISECOND);
+        usage_note_call(usage, i % 3 ? "sacct" : "squeue", "python3", 0);
+        usage_note_real_commands(usage, "squeue", "python3", i % 3 == 0);
+    }
+    usage_note_real_commands(usage, "sinfo", "watch", 4);
+    usage_close(usage);
+
+    usage = open_usage();
+    usage_note_call(usage, "sinfo", "watch", SECOND);
+    usage_note_real_commands(usage, NULL, NULL, 1);
+    Buffer text = {0};
+    usage_each_program(usage, add_program, &text);
+    cr_expect_str_eq(buffer_text(&text), "python3 squeue 300 100 0\nwatch sinfo 301 4 4\nother  0 1 0\n");
+    usage_close(usage);
+    buffer_release(&text);
+}
+
+Test(site_usage, a_heavy_program_outlasts_many_rare_ones_and_the_rows_add_up)
+{
+    UsageRecord record = {0};
     for (int i = 0; i < 5000; i++) {
         char name[16];
         snprintf(name, sizeof name, "job%d", i);
-        tally_add(&tally, i > 100 && i % 5 == 0 ? "toil" : name, 1);
+        usage_record_count(&record, "qstat", i >= 100 && i % 5 == 0 ? "toil" : name, (uint64_t[]){1, 1, 0});
     }
-    cr_expect_str_eq(tally_top(&tally), "toil");
+    ProgramRanking ranking = usage_record_programs(&record);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < ranking.count; i++)
+        sum += ranking.rows[i].real_commands;
+    cr_expect_eq(sum, 5000);
+    cr_expect_str_eq(ranking.rows[1].program, "toil");
+    cr_expect_eq(ranking.rows[1].real_commands, 980);
+}
+
+Test(site_usage, the_totals_of_version_0_1_are_kept)
+{
+    one_call_by("sh");
+    const uint64_t old[178] = {UINT64_C(0x3230657375687371), 70, 7, 0, 0, 0, 5, UINT64_C(0x7461747371)};
+    int fd = open(file, O_WRONLY | O_TRUNC);
+    cr_assert(write(fd, old, sizeof old) == sizeof old && close(fd) == 0);
+    one_call_by("sh");
+    UsageRecord record = own_record();
+    cr_expect(record.counts[USAGE_CALLS] == 71 && record.counts[USAGE_REAL_COMMANDS] == 7);
+    cr_expect(record.counts[USAGE_BYPASS_REFUSED] == 5 && record.counts[USAGE_WOULD_THROTTLE] == 0);
+}
+
+/* A user who starts with `at_once` commands, and then runs `per_minute` for an hour. */
+static UserUsage user_with(const char *name, unsigned at_once, unsigned per_minute)
+{
+    UserUsage user = {.name = duplicate(name)};
+    demand_add(&user.record.status_demand, at_once, HOUR);
+    for (unsigned i = 1; i <= 60 * per_minute; i++)
+        demand_add(&user.record.status_demand, 1, HOUR + i * MINUTE / per_minute);
+    return user;
+}
+
+Test(site_usage, the_suggestion_spares_all_but_the_heaviest_and_names_them)
+{
+    UserUsage users[] = {user_with("loop", 1, 300), user_with("flow", 55, 4), user_with("watcher", 1, 25),
+                         user_with("typist", 3, 0), user_with("idle", 0, 0)};
+    Buffer text = {0};
+    report_suggestions(&(UsageReport){users, COUNT_OF(users), 0}, &text);
+    cr_expect_str_eq(buffer_text(&text),
+                     "# Suggested from this host's usage so far\n[limits]\nmax_rate = 60\n"
+                     "max_burst = 60\n# loop would have waited, and needs 360\n");
+    buffer_release(&text);
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        free(users[i].name);
 }
 
 Test(site_usage, one_summary_follows_activity_and_then_nothing_is_due)
@@ -201,18 +271,18 @@ Test(site_usage, random_bytes_in_a_record_stay_text_in_every_format)
     Random random = {5};
     for (int round = 0; round < 200; round++) {
         write_random_record(&random);
-        Census census = census_take(ARGV("."));
+        UsageReport report = usage_report_read(ARGV("."));
         Buffer texts[3] = {0};
-        census_as_table(&census, &texts[0]);
-        census_as_json(&census, &texts[1]);
-        census_as_prometheus(&census, &texts[2]);
+        report_as_table(&report, ROWS_OF_USERS, &texts[0]);
+        report_as_json(&report, ROWS_OF_USERS, &texts[1]);
+        report_as_prometheus(&report, ROWS_OF_USERS, &texts[2]);
         cr_assert(count_of(&texts[0], '\n') == 2 && count_of(&texts[0], '\033') == 0);
-        json_t *report = json_loads(texts[1].data, 0, NULL);
-        cr_assert_eq(json_object_size(json_array_get(json_object_get(report, "users"), 0)), 10);
-        cr_assert(count_of(&texts[2], '\n') == 21 && count_of(&texts[2], '"') == 32);
-        json_decref(report);
+        json_t *parsed = json_loads(texts[1].data, 0, NULL);
+        cr_assert_eq(json_object_size(json_array_get(json_object_get(parsed, "users"), 0)), 14);
+        cr_assert(count_of(&texts[2], '\n') == 33 && count_of(&texts[2], '"') == 48);
+        json_decref(parsed);
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             buffer_release(&texts[i]);
-        census_release(&census);
+        usage_report_release(&report);
     }
 }

@@ -6,26 +6,13 @@
 #ifndef QSHIELD_CACHE_BUDGET_H
 #define QSHIELD_CACHE_BUDGET_H
 
+#include "proxy/cache/run/spending.h"
 #include "proxy/settings/settings.h"
 
 /* Who waits for a token looks again this often, as the limits may have changed. */
 #define BUDGET_LONGEST_PAUSE (2 * SECOND)
 
 typedef struct Budget Budget;
-
-typedef enum {
-    SPEND_NEED,    /* a caller has no safe answer: `pass_rate` and `pass_burst` */
-    SPEND_RENEWAL, /* renews a safe answer: `rate` and `burst` */
-    SPEND_WATCH,   /* looks early for changes: the same bucket, but it leaves some tokens for renewals */
-    SPEND_SUBMIT,  /* a submit: the site's `max_submit_rate` and `max_submit_burst`, and nothing else */
-} Spending;
-
-/* A limit as a person is told of it: "your pass_rate of 300 a minute". */
-typedef struct {
-    const char *name; /* of the setting; NULL for no limit */
-    double per_minute;
-    bool is_of_site;
-} Limit;
 
 /* With no `runtime_directory` (-1), the user's bucket is kept beside the site's. */
 Budget *budget_open(int runtime_directory);
@@ -43,7 +30,10 @@ Duration budget_borrow(Budget *budget, const Settings *settings, Spending spendi
 /* For submits and changes. The site's limit does not grow by them. */
 void budget_earn(Budget *budget, const Settings *settings, unsigned count);
 
-/* Like budget_take(), but it may block for a second. One command an interval is never refused. */
+/*
+ * Like budget_take(), but it may block for a second. budget_delay() and budget_limit() remember a refusal. A
+ * caller with no answer is refused for five minutes at most.
+ */
 Duration budget_take_shared(Budget *budget, const Settings *settings, Spending spending, const char *user);
 
 #endif

@@ -41,22 +41,30 @@ static bool log_in(redisContext *context, const ServerAddress *server, Buffer *c
     return accepted;
 }
 
-static bool run_command(redisContext *context, const Words *command, int64_t *result, Buffer *cause)
+/* One of the two is NULL. */
+typedef struct {
+    int64_t *number;
+    Buffer *text;
+} Result;
+
+static bool run_command(redisContext *context, const Words *command, Result result, Buffer *cause)
 {
     redisAppendCommandArgv(context, (int)command->count, (const char **)command->items, NULL);
     redisReply *reply = next_reply(context, cause);
     if (!reply)
         return false;
-    bool is_integer = reply->type == REDIS_REPLY_INTEGER;
-    if (is_integer)
-        *result = reply->integer;
-    else
+    bool is_expected = reply->type == (result.text ? REDIS_REPLY_STRING : REDIS_REPLY_INTEGER);
+    if (!is_expected)
         add_printable(cause, bytes_of(reply->type == REDIS_REPLY_ERROR ? reply->str : "unexpected reply"));
+    else if (result.text)
+        buffer_add(result.text, (Bytes){reply->str, reply->len});
+    else
+        *result.number = reply->integer;
     freeReplyObject(reply);
-    return is_integer;
+    return is_expected;
 }
 
-static bool converse(const ServerAddress *server, const Words *command, int64_t *result, Buffer *cause)
+static bool converse(const ServerAddress *server, const Words *command, Result result, Buffer *cause)
 {
     redisContext *context = server->port ? redisConnectWithTimeout(server->host, server->port, TIMEOUT)
                                          : redisConnectUnixWithTimeout(server->host, TIMEOUT);
@@ -70,7 +78,7 @@ static bool converse(const ServerAddress *server, const Words *command, int64_t 
 }
 
 /* hiredis writes with write(2), and a command that is run after us must inherit SIGPIPE as it was. */
-static bool converse_unsignalled(const ServerAddress *server, const Words *command, int64_t *result,
+static bool converse_unsignalled(const ServerAddress *server, const Words *command, Result result,
                                  Buffer *cause)
 {
     sigset_t broken_pipe;
@@ -84,7 +92,7 @@ static bool converse_unsignalled(const ServerAddress *server, const Words *comma
     return answered;
 }
 
-bool redis_ask(const char *address, const Words *command, int64_t *result, Buffer *cause)
+static bool ask(const char *address, const Words *command, Result result, Buffer *cause)
 {
     ServerAddress server;
     if (!server_address_parse(address, &server)) {
@@ -102,6 +110,17 @@ bool redis_ask(const char *address, const Words *command, int64_t *result, Buffe
     return answered;
 }
 
+bool redis_ask(const char *address, const Words *command, int64_t *result, Buffer *cause)
+{
+    *result = 0;
+    return ask(address, command, (Result){.number = result}, cause);
+}
+
+bool redis_ask_text(const char *address, const Words *command, Buffer *result, Buffer *cause)
+{
+    return ask(address, command, (Result){.text = result}, cause);
+}
+
 #else
 
 const char *const REDIS_LACK = "shared_budget needs hiredis, which this qshield was built without";
@@ -113,6 +132,12 @@ bool redis_ask(const char *address, const Words *command, int64_t *result, Buffe
     *result = 0;
     buffer_add_text(cause, REDIS_LACK);
     return false;
+}
+
+bool redis_ask_text(const char *address, const Words *command, Buffer *result, Buffer *cause)
+{
+    (void)result;
+    return redis_ask(address, command, &(int64_t){0}, cause);
 }
 
 #endif

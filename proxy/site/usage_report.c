@@ -1,4 +1,4 @@
-#include "proxy/site/census.h"
+#include "proxy/site/usage_report.h"
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -43,27 +43,27 @@ static bool read_record(int directory, uid_t owner, UsageRecord *record)
     return whole;
 }
 
-static void add_user(Census *census, int parent, const char *name)
+static void add_user(UsageReport *report, int parent, const char *name)
 {
     int directory = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0)
         return;
     UserUsage user = {0};
     if (is_own_directory(directory, name, &user.uid) && read_record(directory, user.uid, &user.record)) {
-        census->users = make_room(census->users, census->count, &census->capacity, sizeof user);
-        census->users[census->count++] = user;
+        report->users = make_room(report->users, report->count, &report->capacity, sizeof user);
+        report->users[report->count++] = user;
     }
     close(directory);
 }
 
-static void add_users_under(Census *census, const char *parent)
+static void add_users_under(UsageReport *report, const char *parent)
 {
     DIR *listing = opendir(parent);
     if (!listing)
         return;
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
         if (bytes_starts(bytes_of(entry->d_name), "qshield-"))
-            add_user(census, dirfd(listing), entry->d_name);
+            add_user(report, dirfd(listing), entry->d_name);
     closedir(listing);
 }
 
@@ -76,21 +76,22 @@ static int by_uid(const void *left, const void *right)
 
 static int heaviest_first(const void *left, const void *right)
 {
-    uint64_t a = ((const UserUsage *)left)->record.counts[USAGE_REAL_COMMANDS];
-    uint64_t b = ((const UserUsage *)right)->record.counts[USAGE_REAL_COMMANDS];
-    return a != b ? (a < b) - (a > b) : by_uid(left, right);
+    const uint64_t *a = ((const UserUsage *)left)->record.counts;
+    const uint64_t *b = ((const UserUsage *)right)->record.counts;
+    UsageCounter by = a[USAGE_REAL_COMMANDS] != b[USAGE_REAL_COMMANDS] ? USAGE_REAL_COMMANDS : USAGE_WAITED;
+    return a[by] != b[by] ? (a[by] < b[by]) - (a[by] > b[by]) : by_uid(left, right);
 }
 
-static void merge_repeats(Census *census)
+static void merge_repeats(UsageReport *report)
 {
-    qsort(census->users, census->count, sizeof *census->users, by_uid);
+    qsort(report->users, report->count, sizeof *report->users, by_uid);
     size_t kept = 1;
-    for (size_t i = 1; i < census->count; i++)
-        if (census->users[i].uid == census->users[kept - 1].uid)
-            usage_record_add(&census->users[kept - 1].record, &census->users[i].record);
+    for (size_t i = 1; i < report->count; i++)
+        if (report->users[i].uid == report->users[kept - 1].uid)
+            usage_record_add(&report->users[kept - 1].record, &report->users[i].record);
         else
-            census->users[kept++] = census->users[i];
-    census->count = kept;
+            report->users[kept++] = report->users[i];
+    report->count = kept;
 }
 
 static char *name_of(uid_t uid)
@@ -104,24 +105,24 @@ static char *name_of(uid_t uid)
     return name.data;
 }
 
-Census census_take(const char *const *parents)
+UsageReport usage_report_read(const char *const *parents)
 {
-    Census census = {0};
+    UsageReport report = {0};
     for (; *parents; parents++)
-        add_users_under(&census, *parents);
-    if (!census.users)
-        return census;
-    merge_repeats(&census);
-    qsort(census.users, census.count, sizeof *census.users, heaviest_first);
-    for (size_t i = 0; i < census.count; i++)
-        census.users[i].name = name_of(census.users[i].uid);
-    return census;
+        add_users_under(&report, *parents);
+    if (!report.users)
+        return report;
+    merge_repeats(&report);
+    qsort(report.users, report.count, sizeof *report.users, heaviest_first);
+    for (size_t i = 0; i < report.count; i++)
+        report.users[i].name = name_of(report.users[i].uid);
+    return report;
 }
 
-void census_release(Census *census)
+void usage_report_release(UsageReport *report)
 {
-    for (size_t i = 0; i < census->count; i++)
-        free(census->users[i].name);
-    free(census->users);
-    *census = (Census){0};
+    for (size_t i = 0; i < report->count; i++)
+        free(report->users[i].name);
+    free(report->users);
+    *report = (UsageReport){0};
 }
