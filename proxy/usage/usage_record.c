@@ -111,7 +111,10 @@ ProgramRanking usage_record_programs(const UsageRecord *record)
 ProgramUsage usage_record_top(const UsageRecord *record)
 {
     ProgramRanking ranking = usage_record_programs(record);
-    return ranking.count ? ranking.rows[0] : (ProgramUsage){.program = "", .command = ""};
+    for (size_t i = 0; i < ranking.count; i++)
+        if (ranking.rows[i].program != OTHER)
+            return ranking.rows[i];
+    return (ProgramUsage){.program = "", .command = ""};
 }
 
 static void take_old_counters(const UsageRecord *stored, UsageRecord *record)

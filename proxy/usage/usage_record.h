@@ -79,7 +79,7 @@ void usage_record_count(UsageRecord *record, const char *command, const char *pr
 /* Adds the counts of `more`, which may hold any bytes at all. */
 void usage_record_add(UsageRecord *record, const UsageRecord *more);
 ProgramRanking usage_record_programs(const UsageRecord *record);
-/* The first of that ranking; the names are empty if there is none. */
+/* The first known program of that ranking; the names are empty if there is none. */
 ProgramUsage usage_record_top(const UsageRecord *record);
 
 /* False, with an empty record, if the file is not one. Safe whatever the file holds. */

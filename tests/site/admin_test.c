@@ -60,8 +60,8 @@ Test(admin, an_edit_reaches_the_calls_that_already_wait)
     cr_assert(costs_a_real_command(ARGV("qstat")));
     call_in_background("proxied", "QSHIELD_BYPASS=0");
     call_in_background("alone", "QSHIELD_DIR=/proc/none");
-    const char *both_wait =
-        "qshield status --json | grep -q 'calls\":{\"total\":2' && test -e /dev/shm/qshield-$(id -u)/budget";
+    const char *both_wait = "qshield status --json | grep -q 'calls\":{\"total\":2' && test -e "
+                            "/dev/shm/qshield-$(id -u)/pass-budget";
     WAIT_UNTIL(holds(both_wait));
     cr_assert(holds(both_wait));
     cr_assert_eq(world_real_commands(), 1);
@@ -84,7 +84,8 @@ Test(admin, a_file_that_is_broken_from_the_start_gives_the_built_in_limits)
     cr_expect(ran.status == 0 && ran_printed(&ran, "held") && !ran.err.size, "%s", buffer_text(&ran.err));
     ran_release(&ran);
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "cat $QSHIELD_DIR/proxy.log"), "built-in limits hold"));
-    cr_expect(prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval            = 30s"));
+    cr_expect(
+        prints("user1", 0, ARGV("QSHIELD_INTERVAL=1ms", "qshield", "config"), "interval            = 30s"));
     cr_expect(prints("user1", 0, ARGV("sh", "-c", "! qshield doctor"), SITE_FILE ":2: max_rate must be"));
     cr_expect(syslog_gets("event=site_file_broken user=user1"));
     cr_expect(prints("root", 0, METRICS, "\nqshield_site_file_ok 0\n"));

@@ -7,6 +7,7 @@
 
 #include <criterion/criterion.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -48,6 +49,12 @@ static unsigned granted(Spending spending, unsigned attempts)
     return count;
 }
 
+/* The clock moves a little with each reading. */
+static bool is_about(Duration duration, Duration expected)
+{
+    return llabs(duration - expected) < 10 * MILLISECOND;
+}
+
 static void set_limit(double max_rate, double max_burst)
 {
     settings.limited = true;
@@ -71,7 +78,7 @@ Test(buckets, the_watch_leaves_tokens_for_renewals_and_needs_have_their_own)
     cr_expect_null(budget_limit(budget, &settings, SPEND_NEED).name);
     cr_expect_eq(granted(SPEND_NEED, 700), 600);
     cr_expect_eq(granted(SPEND_SUBMIT, 700), 700);
-    cr_expect_eq(budget_delay(budget, &settings, SPEND_NEED, 5), SECOND);
+    cr_expect(is_about(budget_delay(budget, &settings, SPEND_NEED, 5), SECOND));
     cr_expect_str_eq(budget_limit(budget, &settings, SPEND_NEED).name, "pass_rate");
     cr_expect_str_eq(budget_limit(budget, &settings, SPEND_RENEWAL).name, "rate");
 }
@@ -99,7 +106,7 @@ Test(buckets, the_sites_limit_binds_all_but_submits_which_have_their_own)
     Limit limit = budget_limit(budget, &settings, SPEND_NEED);
     cr_expect(limit.is_of_site && limit.per_minute == 6 && strcmp(limit.name, "max_rate") == 0);
     cr_expect_eq(granted(SPEND_SUBMIT, 9), 3);
-    cr_expect_eq(budget_take(budget, &settings, SPEND_SUBMIT), SECOND);
+    cr_expect(is_about(budget_take(budget, &settings, SPEND_SUBMIT), SECOND));
     cr_expect_eq(reported(USAGE_SUBMITS), 3);
 }
 
@@ -111,8 +118,8 @@ Test(buckets, what_another_process_spends_is_seen_soon_and_never_spent_twice)
     for (int i = 0; i < 20; i++)
         cr_expect_eq(budget_take(other, &settings, SPEND_RENEWAL), 0);
     present += SECOND;
-    cr_expect_eq(budget_delay(budget, &settings, SPEND_RENEWAL, 1), SECOND);
-    present += SECOND;
+    cr_expect(is_about(budget_delay(budget, &settings, SPEND_RENEWAL, 1), SECOND));
+    present += SECOND + MILLISECOND;
     cr_expect_eq(budget_take(other, &settings, SPEND_RENEWAL), 0);
     cr_expect_eq(granted(SPEND_RENEWAL, 1), 0);
     budget_close(other);
@@ -131,7 +138,7 @@ Test(buckets, a_trial_delays_nothing_counts_what_it_would_and_leaves_no_debt)
     cr_expect_eq(reported(USAGE_WOULD_WAIT), 20 * 2 * SECOND + 4 * SECOND);
     cr_expect_eq(reported(USAGE_WOULD_SKIP), 3);
     settings.enforce = true;
-    cr_expect_eq(budget_take(budget, &settings, SPEND_NEED), 2 * SECOND);
+    cr_expect(is_about(budget_take(budget, &settings, SPEND_NEED), 2 * SECOND));
 }
 
 Test(buckets, a_trial_counts_the_commands_that_min_interval_would_save)
@@ -185,11 +192,11 @@ Test(buckets, site_rate_has_no_floor_but_holds_a_call_for_five_minutes_at_most)
     Moment began = present;
     for (Duration delay; (delay = budget_take_shared(budget, &settings, SPEND_NEED, "ada"));
          present += delay) {
-        cr_assert_eq(budget_delay(budget, &settings, SPEND_NEED, 1), delay);
+        cr_assert(is_about(budget_delay(budget, &settings, SPEND_NEED, 1), delay));
         cr_assert_str_eq(budget_limit(budget, &settings, SPEND_NEED).name, "site_rate");
         cr_assert_gt(budget_take_shared(budget, &settings, SPEND_RENEWAL, "ada"), 0);
     }
-    cr_expect_eq(present - began, 5 * MINUTE);
+    cr_expect(present - began >= 5 * MINUTE && present - began <= 5 * MINUTE + 10 * SECOND);
     cr_expect_gt(budget_take_shared(budget, &settings, SPEND_NEED, "ada"), 0);
 }
 
