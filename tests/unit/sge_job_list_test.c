@@ -47,6 +47,22 @@ Test(sge_job_list, arrays_task_by_task)
     collected_release(&listed);
 }
 
+Test(sge_job_list, an_ended_job_does_not_hide_the_new_one_with_its_id)
+{
+    Classified call = SGE_CALL("qstat");
+    Collected listed = collect_job_list(
+        &call, 0,
+        output_of("<?xml version='1.0'?>\n<job_info>\n"
+                  " <JB_job_number>2</JB_job_number>\n <state>r</state>\n </job_list>\n"
+                  " <JB_job_number>1</JB_job_number>\n <state>z</state>\n </job_list>\n"
+                  " <JB_job_number>2</JB_job_number>\n <state>z</state>\n </job_list>\n</job_info>\n",
+                  "", 0));
+    expect_job(&listed, "1", JOB_ENDED);
+    expect_job(&listed, "2", JOB_RUNNING);
+    collected_release(&listed);
+    classified_release(&call);
+}
+
 Test(sge_job_list, outage)
 {
     Collected listed = job_list_of("sge/outage.jsonl");

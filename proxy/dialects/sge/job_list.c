@@ -57,6 +57,8 @@ static JobInfo job_of(const SgeRow *row)
 typedef struct {
     JobSink *sink;
     Bytes user; /* empty for everybody */
+    JobKeys live;
+    size_t sorted_count;
 } Lister;
 
 /* A wrapper may add `-u '*'`. Text tables cut the owner's name short. */
@@ -66,18 +68,31 @@ static bool is_mine(Bytes owner, Bytes user)
     return !owner.size || bytes_equal(owner, user) || bytes_equal(owner, bytes_head(user, OWNER_COLUMNS));
 }
 
+/* Ended jobs are listed last. One whose id is in use again must not replace the new job. */
+static void report_job(Lister *lister, JobKey key, const JobInfo *job)
+{
+    if (job->state != JOB_ENDED) {
+        keys_add(&lister->live, key);
+    } else if (lister->sorted_count != lister->live.count) {
+        keys_sort(&lister->live);
+        lister->sorted_count = lister->live.count;
+    }
+    if (job->state != JOB_ENDED || !keys_has(&lister->live, key))
+        sge_report(lister->sink, key, *job);
+}
+
 static void report_row(const SgeRow *row, void *context)
 {
-    const Lister *lister = context;
+    Lister *lister = context;
     JobInfo job = job_of(row);
     if (lister->user.size && !is_mine(job.user, lister->user))
         return;
     job.user = lister->user.size ? lister->user : job.user;
     if (!row->tasks.size)
-        sge_report(lister->sink, job_plain(row->number), job);
+        report_job(lister, job_plain(row->number), &job);
     SgeTasks tasks = {.rest = buffer_bytes(&row->tasks)};
     for (uint64_t task; sge_next_task(&tasks, &task);)
-        sge_report(lister->sink, job_task(row->number, task), job);
+        report_job(lister, job_task(row->number, task), &job);
 }
 
 /* With no jobs, the text table has no heading either. */
@@ -93,12 +108,13 @@ static Verdict judge_without_table(Ending ending, unsigned variant, bool silent)
 
 Verdict sge_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
-    Lister lister = {sink, bytes_of(invocation->user)};
+    Lister lister = {.sink = sink, .user = bytes_of(invocation->user)};
     bool silent = sge_is_silent(reader);
     if (!sge_skip_notices(reader, "<?xml", invocation->user ? "job-ID" : "<?xml"))
         return judge_without_table(reader_finish(reader), variant, silent);
     Verdict content = sge_starts_xml(reader) ? sge_read_xml_rows(reader, report_row, &lister)
                                              : sge_read_text_rows(reader, report_row, &lister);
+    keys_release(&lister.live);
     Verdict ending = sge_verdict_despite_notices(reader_finish(reader));
     /* No value of -qs selects every queue. */
     if (content == VERDICT_DATA && sge_has_default(invocation, "-qs"))
