@@ -21,6 +21,7 @@ SOURCES := $(sort $(shell find common proxy shims store -name '*.c'))
 MAIN_SOURCES := proxy/main.c shims/main.c
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(MAIN_SOURCES),$(SOURCES)))
 COMMAND_LISTS := $(sort $(wildcard proxy/dialects/*/commands.def))
+COMMAND_ROWS := STATUS|SUBMIT|INTERACTIVE|CHANGE|CHANGE_ALL|MIXED|QUERY|QUERY_OR_CHANGE
 
 LIBRARY := $(BUILD)/libqshield.a
 PROGRAM := $(BUILD)/bin/qshield
@@ -36,7 +37,7 @@ $(BUILD)/generated/all-commands.def: $(COMMAND_LISTS)
 	@mkdir -p $(@D)
 	cat $^ /dev/null >$@
 
-$(BUILD)/objects/shims/commands.o: $(BUILD)/generated/all-commands.def
+$(BUILD)/objects/common/commands.o: $(BUILD)/generated/all-commands.def
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
@@ -57,7 +58,7 @@ $(SHIM): $(BUILD)/objects/shims/main.o $(LIBRARY)
 # One folder of links for each dialect, so that PATH gets only the schedulers that a machine has.
 $(SHIM_LINKS): $(BUILD)/generated/all-commands.def
 	rm -rf $@ && mkdir -p $@
-	sed -n -E 's/^(STATUS|SUBMIT|CHANGE|MIXED)\((\w+), (\w+).*/\2 \3/p' $< | while read -r dialect name; do \
+	sed -n -E 's/^($(COMMAND_ROWS))\((\w+), (\w+).*/\2 \3/p' $< | while read -r dialect name; do \
 	    mkdir -p $@/$$dialect && ln -s ../../shim $@/$$dialect/$$name || exit; done
 
 clean:

@@ -3,8 +3,8 @@
 #include "common/runtime.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -55,7 +55,7 @@ bool mark_write(int fd, const Mark *mark)
 /* The proxy may replace the file between our open and our write, and then may not read it again. */
 static bool append_to_current(int directory, const Mark *mark)
 {
-    int fd = openat(directory, RUNTIME_MARKS, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    int fd = runtime_file_open(directory, RUNTIME_MARKS, O_WRONLY | O_APPEND);
     if (fd < 0)
         return false;
     struct stat file;
@@ -65,21 +65,31 @@ static bool append_to_current(int directory, const Mark *mark)
     return kept;
 }
 
+void marks_discard(void)
+{
+    Runtime runtime;
+    runtime_locate(&runtime);
+    runtime.fd = open(runtime.path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat directory;
+    if (runtime.fd >= 0 && fstat(runtime.fd, &directory) == 0 && directory.st_uid == geteuid())
+        unlinkat(runtime.fd, RUNTIME_MARKS, 0);
+    runtime_close(&runtime);
+}
+
 void mark_leave(const Mark *mark)
 {
     Runtime runtime;
     DirectoryCheck check = runtime_open(&runtime);
-    if (check == DIRECTORY_EXPOSED) {
-        /* Once its mode is mended, the store in there must not pass for current. */
-        char path[sizeof runtime.path + sizeof RUNTIME_MARKS];
-        snprintf(path, sizeof path, "%s/" RUNTIME_MARKS, runtime.path);
-        unlink(path);
-    }
+    /* Once its mode is mended, the store in there must not pass for current. */
+    if (check == DIRECTORY_EXPOSED)
+        marks_discard();
     if (check != DIRECTORY_PRIVATE)
         return;
+    sighandler_t before = signal(SIGXFSZ, SIG_IGN);
     bool kept = append_to_current(runtime.fd, mark);
     if (!kept && !append_to_current(runtime.fd, mark))
         unlinkat(runtime.fd, RUNTIME_MARKS, 0);
+    signal(SIGXFSZ, before);
     runtime_close(&runtime);
 }
 

@@ -9,6 +9,8 @@
 #include "common/limits.h"
 
 #define MARK_LARGEST_PAYLOAD (1 * MIB)
+/* In `shared_dir`. It gets new content with each submit or change, for the proxies of other hosts. */
+#define SHARED_CHANGE_FILE "changed"
 
 /* Stored by value: add at the end only. */
 typedef enum {
@@ -36,6 +38,8 @@ typedef struct {
 bool mark_write(int fd, const Mark *mark);
 /* For shims. Never fails: see above. */
 void mark_leave(const Mark *mark);
+/* For a shim that will leave no mark of what it does. It makes no runtime directory. */
+void marks_discard(void);
 
 typedef enum { MARK_TAKEN, MARK_INCOMPLETE, MARK_GARBLED } MarkReading;
 

@@ -3,6 +3,7 @@
 #include "common/list.h"
 #include "common/memory.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -102,4 +103,24 @@ void home_leave(HomeWatch *home)
         unlinkat(home->runtime->fd, RUNTIME_SOCKET, 0);
     if (home->fd >= 0)
         close(home->fd);
+}
+
+void program_watch(ProgramWatch *program)
+{
+    *program = (ProgramWatch){0};
+    struct stat file;
+    if (readlink("/proc/self/exe", program->path, sizeof program->path - 1) > 0 &&
+        stat(program->path, &file) == 0)
+        program->inode = file.st_ino;
+}
+
+/* A running program cannot be written to, and keeps its inode number from being used again. */
+bool program_was_replaced(ProgramWatch *program)
+{
+    Moment now = clock_now();
+    if (!program->inode || now - program->looked < 20 * MILLISECOND)
+        return false;
+    program->looked = now;
+    struct stat file;
+    return stat(program->path, &file) == 0 ? file.st_ino != program->inode : errno == ENOENT;
 }

@@ -1,8 +1,9 @@
-/* The proxy's hold on its runtime directory. */
+/* The proxy's hold on its runtime directory, and on its executable. */
 #ifndef QSHIELD_HOME_H
 #define QSHIELD_HOME_H
 
 #include "common/buffer.h"
+#include "common/clock.h"
 #include "common/loop.h"
 #include "common/runtime.h"
 
@@ -21,5 +22,16 @@ typedef struct {
 void home_watch(HomeWatch *home, Loop *loop, const Runtime *runtime);
 /* Removes the socket too, if it is still this proxy's. */
 void home_leave(HomeWatch *home);
+
+/* Notices an install or a removal, whatever the version numbers are. */
+typedef struct {
+    char path[PATH_MAX];
+    ino_t inode; /* 0 if it is not known */
+    Moment looked;
+} ProgramWatch;
+
+void program_watch(ProgramWatch *program);
+/* Cheap enough for each turn of the loop. */
+bool program_was_replaced(ProgramWatch *program);
 
 #endif

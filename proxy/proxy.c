@@ -25,6 +25,7 @@ typedef struct {
     Cache *cache;
     Server *server;
     HomeWatch home;
+    ProgramWatch program;
     int signal_fd;
     LoopWatch signal_watch;
     bool was_signalled;
@@ -62,6 +63,8 @@ static Moment idle_at(const Proxy *proxy)
 static const char *serve(Proxy *proxy)
 {
     for (;;) {
+        if (program_was_replaced(&proxy->program))
+            return "qshield was installed anew or removed";
         Moment due = server_advance(proxy->server);
         if (server_is_leaving(proxy->server))
             return "it was asked to";
@@ -85,6 +88,7 @@ static bool serve_on(Proxy *proxy, int socket_fd)
     proxy->setup.environment = proxy->mode == PROXY_FOREGROUND ? environment : NULL;
     proxy->setup.usage = usage_open(runtime->path);
     home_watch(&proxy->home, &proxy->loop, runtime);
+    program_watch(&proxy->program);
     proxy->cache = cache_open(&proxy->setup);
     if (loop_watch(&proxy->loop, cache_descriptor(proxy->cache), EPOLLIN, NULL))
         proxy->server =

@@ -24,6 +24,7 @@
 typedef struct {
     const Runtime *runtime;
     int fd;
+    pid_t starter;
     Moment give_up_at; /* 0 to wait while the proxy answers pings */
     Moment ping_at;
     Duration look_after;
@@ -81,16 +82,18 @@ static int connect_once(Link *link, Duration patience)
         return errno;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = patience / SECOND},
                sizeof(struct timeval));
-    struct ucred peer;
+    struct ucred peer = {0};
     socklen_t size = sizeof peer;
     int cause = connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
     if (!cause && (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()))
         cause = EPERM;
-    if (cause)
+    if (cause) {
         close(fd);
-    else
-        link->fd = fd;
-    return cause;
+        return cause;
+    }
+    link->fd = fd;
+    link->starter = peer.pid;
+    return 0;
 }
 
 /* EAGAIN is a full backlog: the proxy is busy, not dead. A taken claim is a proxy that comes or goes. */
@@ -185,6 +188,7 @@ static Contact exchange(Link *link, Starting starting, const HttpRequest *reques
     Contact contact = connect_to_proxy(link, starting);
     if (contact != CONTACT_MADE)
         return contact;
+    response->starter = link->starter;
     contact = send_request(link, request);
     if (contact == CONTACT_MADE)
         contact = receive_response(link, response);

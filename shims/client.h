@@ -24,6 +24,7 @@ typedef struct {
     int status;
     Bytes body; /* inside `raw` */
     Buffer raw;
+    pid_t starter; /* the process that opened the socket, which tells one proxy from the next */
 } HttpResponse;
 
 /* Waits for as long as the proxy is alive and well. Release `response->raw` in every case. */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,16 +14,56 @@
 
 typedef enum { FOUND_NOTHING, FOUND_SHIM, FOUND_REAL } Found;
 
-static bool is_shim(const char *path)
+/* The file behind this process, if it is a shim. */
+static struct stat own_file;
+
+static bool find_shim_note(Bytes notes, ShimVersion *version)
 {
-    char head[2048]; /* linkers put notes straight after the program headers */
+    size_t at = bytes_find(notes, SHIM_NOTE_NAME);
+    Bytes text = bytes_head(bytes_after(notes, at + SHIM_NOTE_NAME_SIZE), sizeof version->text - 1);
+    *version = (ShimVersion){{0}};
+    if (text.size)
+        memcpy(version->text, text.data, text.size);
+    return at < notes.size;
+}
+
+/* Linkers put notes in the first page, or near the end of the file; the program headers say where. */
+static bool read_shim_note(int fd, ShimVersion *version)
+{
+    union {
+        ElfW(Ehdr) file;
+        char bytes[2048];
+    } head;
+    ssize_t size = read(fd, &head, sizeof head);
+    if (size < (ssize_t)sizeof head || memcmp(head.bytes, ELFMAG, SELFMAG) != 0 ||
+        head.file.e_phoff > sizeof head)
+        return false;
+    ElfW(Phdr) segment;
+    for (size_t i = 0, at = head.file.e_phoff; i < head.file.e_phnum && at + sizeof segment <= sizeof head;
+         i++, at += sizeof segment) {
+        memcpy(&segment, head.bytes + at, sizeof segment);
+        if (segment.p_type != PT_NOTE)
+            continue;
+        char far[1024];
+        Bytes notes = bytes_after((Bytes){head.bytes, sizeof head}, segment.p_offset);
+        if (notes.size < segment.p_filesz) {
+            size = pread(fd, far, sizeof far, (off_t)segment.p_offset);
+            notes = (Bytes){far, size > 0 ? (size_t)size : 0};
+        }
+        if (find_shim_note(bytes_head(notes, segment.p_filesz), version))
+            return true;
+    }
+    return false;
+}
+
+bool is_shim(const char *path, ShimVersion *version)
+{
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    ssize_t size = read(fd, head, sizeof head);
+    bool has_note = read_shim_note(fd, version);
     close(fd);
-    Bytes start = {head, size > 0 ? (size_t)size : 0};
-    return bytes_starts(start, "\177ELF") && bytes_has(start, SHIM_NOTE_NAME);
+    return has_note;
 }
 
 static Found examine(Bytes directory, const char *folder, const char *name, RealProgram *real)
@@ -35,7 +76,9 @@ static Found examine(Bytes directory, const char *folder, const char *name, Real
         return FOUND_NOTHING;
     const int64_t traits[] = {(int64_t)file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
     real->identity = bytes_hash((Bytes){(const char *)traits, sizeof traits}, 0);
-    return is_shim(real->path) ? FOUND_SHIM : FOUND_REAL;
+    /* A shim knows itself even if it cannot be read or was stripped of its note. */
+    bool is_own = own_file.st_ino && file.st_ino == own_file.st_ino && file.st_dev == own_file.st_dev;
+    return is_own || is_shim(real->path, &(ShimVersion){{0}}) ? FOUND_SHIM : FOUND_REAL;
 }
 
 /* The proxy runs the program from another working directory. */
@@ -100,6 +143,8 @@ bool shim_comes_first(const char *search_path, const char *name)
 bool real_program_behind_shim(const char *name, RealProgram *real)
 {
     const char *called_as = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    if (!called_as || stat(called_as, &own_file) != 0)
+        stat("/proc/self/exe", &own_file);
     const char *slash = called_as ? strrchr(called_as, '/') : NULL;
     Bytes directory = slash ? (Bytes){called_as, (size_t)(slash - called_as)} : bytes_of(".");
     if (examine(directory, DISPLACED_FOLDER "/", name, real) == FOUND_REAL)

@@ -6,8 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Every shim carries this name in an ELF note, so that copies and other versions know each other. */
+/* Every shim carries this name and its version in an ELF note, so that copies and versions know each other.
+ */
 #define SHIM_NOTE_NAME "qshield-shim"
+#define SHIM_NOTE_NAME_SIZE 16 /* with its padding */
 /* Where a real binary goes when a shim takes its place. */
 #define DISPLACED_FOLDER ".qshield-real"
 
@@ -19,6 +21,13 @@ typedef struct {
     char path[PATH_MAX];
     uint64_t identity; /* changes when the file does */
 } RealProgram;
+
+typedef struct {
+    char text[32];
+} ShimVersion;
+
+/* By its note. */
+bool is_shim(const char *path, ShimVersion *version);
 
 /* `name` in `directory`, or the program that a shim there displaced. */
 bool real_program_in(const char *directory, const char *name, RealProgram *real);

@@ -1,268 +1,171 @@
 #include "shims/relay.h"
 
-#include "common/marks.h"
 #include "common/memory.h"
-#include "shims/commands.h"
-#include "shims/lookup.h"
+#include "shims/announcer.h"
+#include "shims/channel.h"
+#include "shims/transcript.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
 
-/* An interactive job's whole session passes through; its id comes in the first few lines. */
-#define WATCHED_ON_TERMINAL (4 * KIB)
-#define LONGEST_WATCHED_LINE (4 * KIB)
+/* A submit that outlives its job's id by this much may have waited for the job. */
+#define SHORTEST_JOB (20 * MILLISECOND)
+
+enum { OUT, ERR, CHANNELS };
 
 typedef struct {
-    pid_t child;
-    bool child_ended;
-    int wait_status;
-    int signals;
-    int from_child; /* -1 if the child writes straight to the caller */
-    bool on_terminal;
-    size_t relayed;
-    Buffer lines; /* not yet marked as complete lines */
-    Mark mark;
+    const Shim *shim;
+    Child child;
+    Channel channels[CHANNELS];
+    bool is_joined; /* stderr shares stdout's channel, to keep their order */
+    Transcript transcript;
+    Announcer announcer;
+    Moment id_shown;
 } Relay;
 
-/* The command gets the signal settings that the caller gave to the shim. */
-typedef struct {
-    const char *path;
-    char *const *argv;
-    int output; /* -1 to leave stdout alone */
-    bool both_streams;
-    bool ignores_children;
-    sigset_t mask;
-} Start;
+typedef enum { CARRY_NOTHING, CARRY_ERRORS, CARRY_BOTH } Carrying;
 
-bool streams_share_destination(void)
+static bool open_channels(Relay *relay, Carrying carrying)
 {
-    struct stat out;
-    struct stat err;
-    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
-           out.st_ino == err.st_ino;
+    if (carrying == CARRY_NOTHING)
+        return true;
+    relay->is_joined = streams_share_destination();
+    if (relay->is_joined)
+        return channel_open(&relay->channels[OUT], STDOUT_FILENO);
+    bool has_out = carrying == CARRY_BOTH && fcntl(STDOUT_FILENO, F_GETFD) >= 0;
+    bool has_err = fcntl(STDERR_FILENO, F_GETFD) >= 0;
+    return (!has_out || channel_open(&relay->channels[OUT], STDOUT_FILENO)) &&
+           (!has_err || channel_open(&relay->channels[ERR], STDERR_FILENO));
 }
 
-static void copy_window_size(int terminal)
+/* Under a low ulimit the real command may still work where the shim cannot, so it takes the shim's place. */
+static void start(Relay *relay, const Shim *shim, Carrying carrying)
 {
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
-        ioctl(terminal, TIOCSWINSZ, &size);
+    *relay = (Relay){.shim = shim, .channels = {NO_CHANNEL, NO_CHANNEL}, .transcript.command = shim->argv[0]};
+    Channel *channels = relay->channels;
+    bool has_started =
+        open_channels(relay, carrying) && child_start(&relay->child, shim, channels[OUT].child_end,
+                                                      channels[relay->is_joined ? OUT : ERR].child_end);
+    for (size_t i = 0; i < CHANNELS; i++)
+        (has_started ? channel_hand_over : channel_close)(&channels[i]);
+    if (!has_started)
+        shim_become_real_unmarked(shim);
 }
 
-/* A command that prints to a terminal must still see one, or it would hold its output back. */
-static bool open_terminal_pair(int ends[2])
+static void mark_everywhere(Relay *relay, MarkKind kind, Bytes payload)
 {
-    char name[64];
-    struct termios modes;
-    ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-    if (ends[0] < 0)
-        return false;
-    ends[1] = unlockpt(ends[0]) == 0 && ptsname_r(ends[0], name, sizeof name) == 0
-                  ? open(name, O_RDWR | O_NOCTTY | O_CLOEXEC)
-                  : -1;
-    if (ends[1] < 0) {
-        close(ends[0]);
-        return false;
-    }
-    if (tcgetattr(STDOUT_FILENO, &modes) == 0) {
-        modes.c_oflag &= ~(tcflag_t)OPOST; /* the caller's terminal does that */
-        tcsetattr(ends[1], TCSANOW, &modes);
-    }
-    copy_window_size(ends[0]);
-    return true;
+    shim_mark(relay->shim, kind, payload);
+    announce(&relay->announcer);
 }
 
-/* Runs in the parent's memory, so it makes system calls only. */
-static _Noreturn void become_command(const Start *start, volatile int *failure)
+static void carry_part(Relay *relay, size_t index)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
-    if (start->ignores_children)
-        signal(SIGCHLD, SIG_IGN);
-    if ((start->output < 0 || dup2(start->output, STDOUT_FILENO) >= 0) &&
-        (!start->both_streams || dup2(start->output, STDERR_FILENO) >= 0) &&
-        sigprocmask(SIG_SETMASK, &start->mask, NULL) == 0)
-        execvp(start->path, start->argv);
-    *failure = errno;
-    _exit(EXIT_CANNOT_RUN);
-}
-
-/* With fork, both processes would copy the pages that they touch. Returns 0 or an errno value. */
-static int start_process(const Start *start, pid_t *child)
-{
-    volatile int failure = 0;
-    pid_t pid = vfork();
-    if (pid == 0)
-        become_command(start, &failure);
-    *child = pid;
-    return pid < 0 ? errno : failure;
-}
-
-static void start_child(Relay *relay, const char *real_path, char *const *argv, int output)
-{
-    static const int WATCHED[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
-                                  SIGUSR2, SIGALRM, SIGPIPE, SIGWINCH, SIGXFSZ};
-    sigset_t watched;
-    Start start = {real_path, argv, output, .both_streams = output >= 0 && streams_share_destination()};
-    sigemptyset(&watched);
-    for (size_t i = 0; i < COUNT_OF(WATCHED); i++)
-        sigaddset(&watched, WATCHED[i]);
-    sigprocmask(SIG_BLOCK, &watched, &start.mask);
-    start.ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
-    relay->signals = signalfd(-1, &watched, SFD_CLOEXEC);
-    int cause = relay->signals < 0 ? errno : start_process(&start, &relay->child);
-    if (cause)
-        exit_unable_to_run(real_path, cause);
-}
-
-/* Signals from the terminal reach the child by themselves, and those that our own writes raise are ours. */
-static void take_signal(Relay *relay)
-{
-    struct signalfd_siginfo received;
-    if (read(relay->signals, &received, sizeof received) != sizeof received || relay->child_ended)
-        return;
-    if (received.ssi_signo == SIGWINCH && relay->on_terminal)
-        copy_window_size(relay->from_child);
-    bool from_terminal =
-        received.ssi_code == SI_KERNEL && received.ssi_signo != SIGHUP && received.ssi_signo != SIGALRM;
-    if (received.ssi_signo == SIGCHLD)
-        relay->child_ended = waitpid(relay->child, &relay->wait_status, WNOHANG) == relay->child;
-    else if (!from_terminal && (pid_t)received.ssi_pid != getpid())
-        kill(relay->child, (int)received.ssi_signo);
-}
-
-/* Waits for `events` on `fd`, or for a signal, which it handles. */
-static bool await(Relay *relay, int fd, short events, int timeout)
-{
-    struct pollfd watched[] = {{.fd = fd, .events = events}, {.fd = relay->signals, .events = POLLIN}};
-    poll(watched, COUNT_OF(watched), timeout);
-    if (watched[1].revents)
-        take_signal(relay);
-    return watched[0].revents != 0;
-}
-
-static void mark_output(Relay *relay, Bytes output)
-{
-    if (relay->on_terminal && relay->relayed > WATCHED_ON_TERMINAL)
-        return;
-    relay->relayed += output.size;
-    buffer_add(&relay->lines, output);
-    relay->mark.kind = MARK_SUBMIT_OUTPUT;
-    relay->mark.payload = buffer_bytes(&relay->lines);
-    mark_leave(&relay->mark);
-    size_t open_line = 0;
-    while (open_line < relay->lines.size && relay->lines.data[relay->lines.size - 1 - open_line] != '\n')
-        open_line++;
-    if (open_line > LONGEST_WATCHED_LINE)
-        open_line = 0;
-    memmove(relay->lines.data, relay->lines.data + relay->lines.size - open_line, open_line);
-    buffer_resize(&relay->lines, open_line);
-}
-
-static bool pass_on(Relay *relay, Bytes output)
-{
-    while (output.size) {
-        bool killed = relay->child_ended && WIFSIGNALED(relay->wait_status);
-        if (!await(relay, STDOUT_FILENO, POLLOUT, killed ? 0 : -1)) {
-            if (killed)
-                return false;
-            continue;
-        }
-        ssize_t written = write(STDOUT_FILENO, output.data, output.size);
-        if (written < 0 && errno != EINTR && errno != EAGAIN)
-            return false;
-        output = bytes_after(output, written > 0 ? (size_t)written : 0);
-    }
-    return true;
-}
-
-/* A daemon that the command leaves behind may keep the pipe open, so the child's end is what counts. */
-static void relay_output(Relay *relay)
-{
+    Channel *channel = &relay->channels[index];
     char chunk[PIPE_BUF];
-    for (;;) {
-        bool had_ended = relay->child_ended;
-        if (!await(relay, relay->from_child, POLLIN, had_ended ? 0 : -1)) {
-            if (had_ended)
-                return;
-            continue;
-        }
-        ssize_t got = read(relay->from_child, chunk, sizeof chunk);
-        if (got <= 0)
-            return;
-        mark_output(relay, (Bytes){chunk, (size_t)got});
-        if (!pass_on(relay, (Bytes){chunk, (size_t)got}))
-            return;
+    ssize_t got = read(channel->from, chunk, sizeof chunk);
+    if (got <= 0) {
+        channel_close(channel);
+        return;
     }
+    Bytes part = {chunk, (size_t)got};
+    if (index == ERR || relay->is_joined)
+        transcript_add_errors(&relay->transcript, part);
+    bool may_show_ids = index == OUT && relay->shim->command->role == ROLE_SUBMIT;
+    Bytes lines =
+        may_show_ids ? transcript_add_output(&relay->transcript, part, channel->is_terminal) : (Bytes){0};
+    if (lines.size) {
+        mark_everywhere(relay, MARK_SUBMIT_OUTPUT, lines);
+        relay->id_shown = relay->id_shown ? relay->id_shown : clock_now();
+    }
+    channel_pass_on(channel, &relay->child, part);
+}
+
+/* A daemon that the command leaves behind may keep a pipe open, so the child's end is what counts. */
+static void carry_to_the_end(Relay *relay)
+{
+    for (bool is_done = false; !is_done;) {
+        is_done = relay->child.has_ended;
+        struct pollfd ready[CHANNELS];
+        for (size_t i = 0; i < CHANNELS; i++)
+            ready[i] = (struct pollfd){.fd = relay->channels[i].from, .events = POLLIN};
+        child_poll(&relay->child, ready, CHANNELS, is_done ? 0 : MOMENT_NEVER_DUE);
+        for (size_t i = 0; i < CHANNELS; i++) {
+            if (relay->child.window_changed)
+                channel_copy_window_size(&relay->channels[i]);
+            if (ready[i].revents)
+                carry_part(relay, i);
+            is_done &= !ready[i].revents;
+        }
+        relay->child.window_changed = false;
+    }
+}
+
+static bool reached_no_server(const Relay *relay, const char *const *args)
+{
+    int status = relay->child.wait_status;
+    return WIFEXITED(status) && WEXITSTATUS(status) && transcript_shows_unreached(&relay->transcript, args);
 }
 
 static _Noreturn void finish(Relay *relay)
 {
-    while (!relay->child_ended)
-        take_signal(relay);
-    mark_leave(&relay->mark);
-    if (WIFEXITED(relay->wait_status))
-        _exit(WEXITSTATUS(relay->wait_status));
-    int number = WTERMSIG(relay->wait_status);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    prctl(PR_SET_DUMPABLE, 0); /* our core file would overwrite the command's */
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
-    _exit(128 + number);
+    announcer_release(&relay->announcer);
+    child_end_alike(&relay->child);
 }
 
-static Relay relay_for(char *const *argv)
+_Noreturn void relay_submit(const Shim *shim)
 {
-    return (Relay){
-        .from_child = -1,
-        .mark = {.cluster = cluster_of((const char *const *)environ), .command = bytes_of(argv[0])},
-    };
-}
-
-_Noreturn void relay_submit(const char *real_path, char *const *argv)
-{
-    Relay relay = relay_for(argv);
-    int ends[2] = {-1, -1};
-    if (fcntl(STDOUT_FILENO, F_GETFD) >= 0) {
-        relay.on_terminal = isatty(STDOUT_FILENO) && open_terminal_pair(ends);
-        if (!relay.on_terminal && pipe2(ends, O_CLOEXEC) != 0)
-            exit_unable_to_run(real_path, errno);
-    }
-    start_child(&relay, real_path, argv, ends[1]);
-    if (ends[0] >= 0) {
-        close(ends[1]);
-        relay.from_child = ends[0];
-        relay_output(&relay);
-        close(ends[0]);
-    }
-    if (relay.lines.size)
-        buffer_add_char(&relay.lines, '\n');
-    relay.mark.kind = MARK_SUBMIT_END;
-    relay.mark.payload = buffer_bytes(&relay.lines);
+    Relay relay;
+    start(&relay, shim, CARRY_BOTH);
+    announcer_prepare(&relay.announcer);
+    carry_to_the_end(&relay);
+    if (reached_no_server(&relay, NULL))
+        finish(&relay);
+    bool has_waited =
+        relay.id_shown && (relay.child.wait_status || clock_now() - relay.id_shown > SHORTEST_JOB);
+    shim_mark(shim, MARK_SUBMIT_END, transcript_finish(&relay.transcript));
+    if (has_waited)
+        shim_mark(shim, MARK_SUBMIT_WAITED, buffer_bytes(&relay.transcript.opening));
+    if (has_waited || !relay.id_shown)
+        announce(&relay.announcer);
     finish(&relay);
 }
 
-_Noreturn void relay_change(const char *real_path, char *const *argv)
+/* The shim cannot see when the job reaches the server, so it marks the start more than once. */
+_Noreturn void relay_interactive(const Shim *shim)
 {
-    Relay relay = relay_for(argv);
-    start_child(&relay, real_path, argv, -1);
-    for (char *const *argument = argv + 1; *argument; argument++)
-        buffer_add(&relay.lines, (Bytes){*argument, strlen(*argument) + 1});
-    bool fits = relay.lines.size <= MARK_LARGEST_PAYLOAD;
-    relay.mark.kind = fits ? MARK_CHANGE : MARK_CHANGE_ALL;
-    relay.mark.payload = fits ? buffer_bytes(&relay.lines) : (Bytes){0};
+    static const Duration AGAIN_AFTER[] = {300 * MILLISECOND, 2 * SECOND};
+    shim_mark(shim, MARK_SUBMIT_BEGAN, (Bytes){0});
+    Relay relay;
+    start(&relay, shim, CARRY_NOTHING);
+    Moment began = clock_now();
+    for (size_t i = 0; i < COUNT_OF(AGAIN_AFTER) && !child_wait(&relay.child, began + AGAIN_AFTER[i]); i++) {
+        mark_everywhere(&relay, MARK_SUBMIT_BEGAN, (Bytes){0});
+        announcer_release(&relay.announcer);
+    }
+    child_wait(&relay.child, MOMENT_NEVER_DUE);
+    mark_everywhere(&relay, MARK_SUBMIT_WAITED, (Bytes){0});
+    finish(&relay);
+}
+
+/* Commands that do more than change jobs may open an editor or a prompt, which must keep the terminal. */
+_Noreturn void relay_change(const Shim *shim)
+{
+    const ShimmedCommand *command = shim->command;
+    bool may_converse = (command->is_generic || command->role == ROLE_MIXED) && isatty(STDOUT_FILENO);
+    Relay relay;
+    start(&relay, shim, may_converse ? CARRY_NOTHING : CARRY_ERRORS);
+    announcer_prepare(&relay.announcer);
+    carry_to_the_end(&relay);
+    if (reached_no_server(&relay, shim_args(shim)))
+        finish(&relay);
+    Buffer args = {0};
+    for (const char *const *argument = shim_args(shim); *argument; argument++)
+        buffer_add(&args, (Bytes){*argument, strlen(*argument) + 1});
+    if (command->is_generic || args.size > MARK_LARGEST_PAYLOAD)
+        mark_everywhere(&relay, MARK_CHANGE_ALL, (Bytes){0});
+    else
+        mark_everywhere(&relay, MARK_CHANGE, buffer_bytes(&args));
+    buffer_release(&args);
     finish(&relay);
 }

@@ -1,5 +1,6 @@
 #include "proxy/cli/run.h"
 
+#include "common/runtime.h"
 #include "proxy/cache/run/probe.h"
 #include "proxy/cli/arguments.h"
 
@@ -10,10 +11,10 @@
 
 #define SHIM_FOLDERS "/libexec/qshield/shims/"
 
-static const char RUN_HELP[] =
-    "usage: qshield run -- COMMAND [ARGUMENT...]\n"
-    "\n"
-    "Runs the command with the shims of this machine's schedulers first on PATH.\n";
+static const char RUN_HELP[] = "usage: qshield run -- COMMAND [ARGUMENT...]\n"
+                               "\n"
+                               "Runs the command with the shims of this machine's schedulers first on PATH.\n"
+                               "Root is cached only this way, or with the setting `cache = yes`.\n";
 static const char ENV_HELP[] =
     "usage: eval \"$(qshield env)\"\n"
     "\n"
@@ -59,7 +60,10 @@ static bool put_shims_on_path(void)
         return false;
     }
     take_shims_off_path();
-    if (!each_scheduler((const char *const *)environ, add_shims, &new_path)) {
+    /* This runs at each login, which must not wait for a scheduler. Slurm is always known by its files. */
+    const char *const *environment = (const char *const *)environ;
+    if (!each_scheduler_by_files(environment, add_shims, &new_path) &&
+        !each_scheduler(environment, add_shims, &new_path)) {
         fputs("qshield: found no scheduler on PATH, so nothing is cached; see `qshield doctor`\n", stderr);
         return false;
     }
@@ -80,6 +84,8 @@ int run_main(int argc, char **argv)
         return EXIT_USAGE;
     }
     put_shims_on_path();
+    if (geteuid() == 0)
+        setenv(ROOT_ASKS_VARIABLE, "1", 1);
     become_real_program(argv[first], argv + first);
 }
 

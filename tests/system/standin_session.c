@@ -25,7 +25,7 @@ static void link_tools(const char *folder)
 {
     if (mkdir(folder, 0755) != 0)
         err(1, "cannot make %s", folder);
-    for (const char *const *name = ARGV("sh", "cat", "env", "head", "yes", "cksum"); *name; name++) {
+    for (const char *const *name = ARGV("sh", "cat", "env", "head", "yes", "cksum", "sleep"); *name; name++) {
         char *program = find_program(*name, NULL);
         char *link = formatted("%s/%s", folder, *name);
         if (!program || symlink(program, link) != 0)

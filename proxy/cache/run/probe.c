@@ -1,5 +1,6 @@
 #include "proxy/cache/run/probe.h"
 
+#include "common/commands.h"
 #include "common/limits.h"
 #include "common/memory.h"
 
@@ -83,5 +84,61 @@ size_t each_scheduler(const char *const *environment,
     }
     buffer_release(&found.version);
     prober_release(&prober);
+    return count;
+}
+
+typedef enum { SIGN_NONE, SIGN_ON_PATH, SIGN_BESIDE } Sign;
+
+/* Where a program is that only this scheduler has, as seen from its probe program. */
+static Sign find_sign(const Dialect *dialect, const char *search_path, RealProgram *program)
+{
+    if (!real_program_on_path(search_path, dialect->probe_program, program))
+        return SIGN_NONE;
+    char *folder = bytes_copy((Bytes){program->path, (size_t)(basename(program->path) - program->path)});
+    Sign sign = SIGN_NONE;
+    RealProgram other;
+    for (const Trait *trait = TRAITS; trait->dialect && sign != SIGN_BESIDE; trait++) {
+        if (trait->kind != TRAIT_KNOWN_BY || strcmp(trait->dialect, dialect->name) != 0)
+            continue;
+        if (real_program_in(folder, trait->text, &other))
+            sign = SIGN_BESIDE;
+        else if (real_program_on_path(search_path, trait->text, &other))
+            sign = SIGN_ON_PATH;
+    }
+    free(folder);
+    return sign;
+}
+
+/* Three schedulers have a qstat. The first with the best sign gets it. */
+static bool owns_probe_program(const Dialect *dialect, const char *search_path)
+{
+    const Dialect *owner = NULL;
+    Sign best = SIGN_NONE;
+    RealProgram program;
+    for (const Dialect *const *rival = DIALECTS; *rival; rival++) {
+        bool competes = strcmp((*rival)->probe_program, dialect->probe_program) == 0;
+        Sign sign = competes ? find_sign(*rival, search_path, &program) : SIGN_NONE;
+        if (sign > best) {
+            best = sign;
+            owner = *rival;
+        }
+    }
+    return owner == dialect;
+}
+
+size_t each_scheduler_by_files(const char *const *environment,
+                               void (*visit)(void *context, const FoundScheduler *found), void *context)
+{
+    const char *search_path = environment_get(environment, "PATH");
+    FoundScheduler found = {0};
+    size_t count = 0;
+    for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++) {
+        found.dialect = *dialect;
+        if (real_program_on_path(search_path, found.dialect->probe_program, &found.program) &&
+            owns_probe_program(found.dialect, search_path)) {
+            visit(context, &found);
+            count++;
+        }
+    }
     return count;
 }

@@ -1,4 +1,4 @@
-/* Runs the commands by which dialects recognise their scheduler. None of them asks a server. */
+/* Runs the commands by which dialects recognise their scheduler. Only a configless Slurm asks its server. */
 #ifndef QSHIELD_CACHE_PROBE_H
 #define QSHIELD_CACHE_PROBE_H
 
@@ -31,5 +31,8 @@ typedef struct {
 /* Calls `visit` for each scheduler whose commands are on the PATH of `environment`, and returns how many. */
 size_t each_scheduler(const char *const *environment,
                       void (*visit)(void *context, const FoundScheduler *found), void *context);
+/* The same by which programs exist. It runs none, and so finds no version. */
+size_t each_scheduler_by_files(const char *const *environment,
+                               void (*visit)(void *context, const FoundScheduler *found), void *context);
 
 #endif
