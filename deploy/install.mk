@@ -6,11 +6,13 @@ INSTALL_PREFIX = $(if $(filter ~%,$(PREFIX)),$(HOME)$(patsubst ~%,%,$(PREFIX)),$
 INSTALL_ROOT = $(DESTDIR)$(INSTALL_PREFIX)
 
 # Each is SOURCE:DESTINATION. A source that ends in .in gets @PREFIX@ and @VERSION@ filled in.
-INSTALLED_PROGRAMS = $(SHIM):libexec/qshield/shim $(PROGRAM):bin/qshield \
+# bin/qshield goes first, as a new shim replaces an old proxy with whatever it finds there.
+INSTALLED_PROGRAMS = $(PROGRAM):bin/qshield $(SHIM):libexec/qshield/shim deploy/forward:libexec/qshield/forward \
     deploy/qshield-in-place:sbin/qshield-in-place
 INSTALLED_DATA = \
     deploy/site.conf:share/qshield/site.conf \
     deploy/redis.acl:share/qshield/redis.acl \
+    deploy/cron.in:share/qshield/cron \
     deploy/profile.sh.in:share/qshield/profile.sh \
     deploy/profile.csh.in:share/qshield/profile.csh \
     deploy/modulefile:share/qshield/modulefiles/qshield \
@@ -42,9 +44,18 @@ install: all
 	done
 	@echo "Installed $(INSTALL_ROOT)/bin/qshield"
 
-# Shims that stand in place of the scheduler's commands would be left dangling, so those go back first.
+# Running shells remember the shims' paths, so those stay and lead to the real commands, unless FORWARD=no.
+FORWARD ?= $(if $(DESTDIR),no,yes)
+FORWARDED = $(if $(filter no,$(FORWARD)),,$(SHIM):libexec/qshield/shim)
+
+# Shims that stand in place of the scheduler's commands go back first.
 uninstall:
 	@[ ! -e "$(INSTALL_ROOT)/libexec/qshield/in-place.list" ] || "$(INSTALL_ROOT)/sbin/qshield-in-place" off
-	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do rm -f "$(INSTALL_ROOT)/$${pair##*:}" || exit; done
-	@for folder in libexec share share/doc; do rm -rf "$(INSTALL_ROOT)/$$folder/qshield" || exit; done
+	@$(PUT); [ -z "$(FORWARDED)" ] || [ ! -e "$(INSTALL_ROOT)/libexec/qshield/shim" ] || \
+	    put 755 deploy/forward:libexec/qshield/shim
+	@for pair in $(filter-out $(FORWARDED),$(INSTALLED_PROGRAMS) $(INSTALLED_DATA)); do \
+	    rm -f "$(INSTALL_ROOT)/$${pair##*:}" || exit; done
+	@for folder in $(if $(FORWARDED),,libexec) share share/doc; do rm -rf "$(INSTALL_ROOT)/$$folder/qshield" || exit; done
 	@echo "Removed qshield from $(INSTALL_ROOT)"
+	@[ ! -e "$(INSTALL_ROOT)/libexec/qshield" ] || echo "$(INSTALL_ROOT)/libexec/qshield stays for running" \
+	    "scripts, and only leads to the real commands. Delete it when they have ended."

@@ -1,5 +1,5 @@
 # The site's limits and reports (tests/site), and what deploy/ ships (tests/deploy). All but test-deploy need root.
-.PHONY: test-site test-site-gridengine test-deploy test-packages
+.PHONY: test-site test-site-gridengine test-deploy test-first-week test-packages
 
 $(BUILD)/tests/site: $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/site/*.c)) \
     $(BUILD)/tests/libsupport.a $(LIBRARY)
@@ -17,6 +17,11 @@ test-site-gridengine: $(BUILD)/tests/site $(SITE_TOOLS)
 
 test-deploy: $(SITE_TOOLS)
 	+BUILD=$(BUILD) tests/deploy/installed-tree
+
+test-first-week: all
+	tests/install-packages slurm
+	export SLURM_LAB_DIR=/var/tmp/qshield-week-lab-$$$$ && trap 'tests/labs/slurm-lab down' EXIT && \
+	    tests/labs/slurm-lab up && tests/labs/slurm-lab run root env -C $(CURDIR) BUILD=$(BUILD) tests/deploy/first-week
 
 test-packages: $(SITE_TOOLS)
 	tests/install-packages packaging gridengine

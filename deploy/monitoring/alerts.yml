@@ -20,6 +20,12 @@ groups:
         labels: {severity: info}
         annotations:
           summary: 'Calls by {{ $labels.user }} keep waiting for the budget'
+      - alert: QshieldUserWouldBeThrottled
+        expr: sum by (user) (rate(qshield_user_would_throttle_total[10m])) * 60 > 1
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: 'The limits on trial would keep delaying {{ $labels.user }}'
       - alert: QshieldUserBypassing
         expr: sum by (user) (rate(qshield_user_bypassed_total[10m])) * 60 > 5
         for: 15m

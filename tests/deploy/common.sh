@@ -8,6 +8,8 @@ counted=$work/counted
 as_user=() # what goes before a command of the user who owns the jobs
 jobs=()
 export QSHIELD_DIR=$work/home/run QSHIELD_IDLE_EXIT=1m QSHIELD_INTERVAL=10m XDG_CONFIG_HOME=$work/home
+export QSHIELD_CACHE=yes QSHIELD_SHARED_DIR=none QSHIELD_WATCH=none HOME=$work/home
+unset SUDO_UID
 
 chmod 755 "$work"
 mkdir "$work/home"
