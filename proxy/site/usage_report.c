@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The owner is who the record speaks for, so a directory under another's name is passed over. */
+/* The owner is who the record speaks for, so a directory under another's name is passed over. A
+ * user whose name was taken has a spare one, with a suffix. */
 static bool is_own_directory(int directory, const char *name, uid_t *owner)
 {
     struct stat found;
@@ -21,7 +22,8 @@ static bool is_own_directory(int directory, const char *name, uid_t *owner)
         return false;
     *owner = found.st_uid;
     snprintf(expected, sizeof expected, "qshield-%u", (unsigned)found.st_uid);
-    return strcmp(name, expected) == 0;
+    Bytes suffix = bytes_of(name);
+    return bytes_take_prefix(&suffix, expected) && (!suffix.size || bytes_starts(suffix, "."));
 }
 
 static bool is_own_file(const struct stat *file, uid_t owner)

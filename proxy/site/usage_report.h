@@ -20,8 +20,8 @@ typedef struct {
 } UsageReport;
 
 /*
- * Reads PARENT/qshield-UID/usage under each of the NULL-terminated `parents`. Most real commands first, then
- * most waiting.
+ * Reads PARENT/qshield-UID[.SUFFIX]/usage under each of the NULL-terminated `parents`. Most real commands
+ * first, then most waiting.
  */
 UsageReport usage_report_read(const char *const *parents);
 void usage_report_release(UsageReport *report);

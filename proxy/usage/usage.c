@@ -115,7 +115,7 @@ static int open_record(const Usage *usage)
         private_directory_open(usage->other_directory, &directory);
     if (directory < 0)
         return -1;
-    int fd = private_file_open(directory, USAGE_FILE);
+    int fd = runtime_file_open(directory, USAGE_FILE, O_RDWR | O_NONBLOCK);
     close(directory);
     return fd;
 }

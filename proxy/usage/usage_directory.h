@@ -12,9 +12,7 @@
 /* Makes it if it is missing. Returns a descriptor, or -1. */
 int usage_directory_open(void);
 
-/* Opens a file there, or in another private directory, and makes it whatever the umask. Or returns -1. */
-int private_file_open(int directory, const char *name);
-/* Writes at the file's start. Under too low a `ulimit -f` it fails, where a write would kill the process. */
+/* Like runtime_file_write() at the file's start, but safe on any thread. */
 bool write_record(int fd, const void *record, size_t size);
 
 #endif

@@ -146,6 +146,34 @@ Test(admin, the_report_counts_each_user_over_restarts_and_directories)
     cr_expect_not(prints("user2", 0, ARGV("qshield", "report"), "user1"));
 }
 
+Test(admin, a_user_whose_folder_another_has_taken_is_still_limited_and_reported)
+{
+    world_begin();
+    cr_assert(prints("user2", 0, ARGV("sh", "-c", "mkdir /dev/shm/qshield-$(id -u user1)"), ""));
+    world_set_site_file("[limits]\nenforce = no\nmax_rate = 0.01\nmax_burst = 1\n");
+    for (unsigned place = 0; place < 3; place++)
+        cr_assert(prints("user1", place, ARGV("sh", "-c", "QSHIELD_BYPASS=1 qstat && qshield stop"), ""));
+    const char *counted = "qshield report --prometheus | grep 'would_throttle_total.*user1\"} 2$'";
+    WAIT_UNTIL(prints("root", 0, ARGV("sh", "-c", counted), "user1"));
+    cr_expect(prints("root", 0, ARGV("sh", "-c", counted), "user1"));
+}
+
+Test(admin, a_trial_shows_in_the_report_the_metrics_and_syslog)
+{
+    world_begin();
+    world_set_site_file("[limits]\nenforce = no\nmax_rate = 0.1\nmax_burst = 2\nallow_bypass = no\n");
+    for (int i = 0; i < 5; i++)
+        cr_assert(costs_a_real_command(ARGV("QSHIELD_BYPASS=1", "qstat")));
+    cr_expect(syslog_gets("event=would_throttle user=user1"));
+    cr_expect(syslog_gets(" limit=max_rate "));
+    cr_expect(prints("root", 0, METRICS, "user=\"user1\"} 1800.000\n"));
+    cr_expect(prints("root", 0, METRICS, "\nqshield_site_enforcing 0\n"));
+    const char *const *report = ARGV("qshield", "report");
+    WAIT_UNTIL(prints("root", 0, report, "\nmax_rate = 20\n"));
+    cr_expect(prints("root", 0, report, "\nmax_rate = 20\n"));
+    cr_expect(prints("root", 0, report, " 3    1800.0s          0  qstat "));
+}
+
 Test(admin, config_shows_origins_and_checks_the_live_file)
 {
     world_begin();

@@ -1,6 +1,7 @@
 #include "proxy/cache/run/bucket.h"
 
 #include "common/bytes.h"
+#include "common/runtime.h"
 #include "proxy/usage/usage_directory.h"
 
 #include <fcntl.h>
@@ -18,7 +19,8 @@ static uint64_t checksum_of(const Level *level)
 static int open_file(const Bucket *bucket)
 {
     int of_host = bucket->is_of_site || bucket->runtime_directory < 0 ? usage_directory_open() : -1;
-    int fd = private_file_open(of_host >= 0 ? of_host : bucket->runtime_directory, bucket->file);
+    int fd = runtime_file_open(of_host >= 0 ? of_host : bucket->runtime_directory, bucket->file,
+                               O_RDWR | O_NONBLOCK);
     if (of_host >= 0)
         close(of_host);
     return fd;
