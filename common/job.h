@@ -2,7 +2,7 @@
 #ifndef QSHIELD_COMMON_JOB_H
 #define QSHIELD_COMMON_JOB_H
 
-#include "common/bytes.h"
+#include "common/buffer.h"
 
 /*
  * A job, an array as a whole where the scheduler spells that apart (PBS's `17[]`), or one task.
@@ -94,6 +94,10 @@ typedef enum {
     OUTCOME_NODE_FAILURE,
     OUTCOME_NOT_STARTED,
 } JobOutcome;
+enum { JOB_OUTCOME_COUNT = OUTCOME_NOT_STARTED + 1 };
+
+/* NULL for OUTCOME_UNKNOWN. */
+const char *job_outcome_name(JobOutcome outcome);
 
 /* What a job asked for, and what it used. Zero means that the scheduler does not say. */
 typedef struct {
@@ -132,5 +136,11 @@ typedef struct {
     Bytes work_dir;
     JobResources resources;
 } JobInfo;
+
+/*
+ * Sets `step` to the name with `*` for what varies among the jobs of one step of a pipeline: numbers, hashes,
+ * and a tag in parentheses. So `align-7` gives `align-*`, and `nf-ALIGN_(liver)` gives `nf-ALIGN_(*)`.
+ */
+void job_step(Bytes name, Buffer *step);
 
 #endif

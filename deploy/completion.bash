@@ -14,7 +14,8 @@ _qshield() {
             run:* | config:--check) compopt -o default 2>/dev/null; return 0 ;;
             config:--user) how=(-u) ;;
             jobs:--state) how=(-W "queued held running suspended done failed ended") ;;
-            *:--queue | *:--name | *:--id | *:--limit | *:--timeout | *:--port) return 0 ;;
+            jobs:--outcome) how=(-W "success exit signal timeout out_of_memory cancelled node_failure not_started") ;;
+            *:--queue | *:--name | *:--step | *:--tail | *:--id | *:--limit | *:--timeout | *:--port) return 0 ;;
             *) how=(-W "$(_qshield_options "$program" "$subcommand")") ;;
         esac
     fi

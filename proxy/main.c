@@ -7,6 +7,7 @@
 #include "proxy/cli/dashboard.h"
 #include "proxy/cli/doctor.h"
 #include "proxy/cli/jobs.h"
+#include "proxy/cli/logs.h"
 #include "proxy/cli/pass.h"
 #include "proxy/cli/report.h"
 #include "proxy/cli/run.h"
@@ -27,7 +28,8 @@ static const struct {
     {"env", env_main, "print the line that does so for this shell: eval \"$(qshield env)\""},
     {"status", status_main, "show calls answered, real commands run and the budget left"},
     {"doctor", doctor_main, "say what was detected, what is wrong and how to mend it"},
-    {"jobs", jobs_main, "list your jobs, in the same form for every scheduler"},
+    {"jobs", jobs_main, "list your jobs, or show why one failed, in the same form for every scheduler"},
+    {"logs", logs_main, "print or follow a job's output"},
     {"wait", wait_main, "block until jobs end"},
     {"dashboard", dashboard_main, "open the live page and the REST port on loopback"},
     {"refresh", refresh_main, "expire the cache"},

@@ -48,8 +48,10 @@ EventLog events_begin(Store *store, int64_t time, size_t expected)
 void events_add(EventLog *log, EventKind kind, SourceId source, JobState previous_state, const JobInfo *job)
 {
     if (++log->count <= EVENTS_KEPT)
-        SQL_RUN(log->store, "INSERT INTO event VALUES (NULL, ?, ?, ?, ?, " JOB_PLACES ")", INTEGER(kind),
-                INTEGER(log->time), INTEGER(previous_state), INTEGER(source), JOB_VALUES(job));
+        SQL_RUN(log->store,
+                "INSERT INTO event (kind, time, previous_state, source, " JOB_COLUMNS ")"
+                "  VALUES (?, ?, ?, ?, " JOB_PLACES ")",
+                INTEGER(kind), INTEGER(log->time), INTEGER(previous_state), INTEGER(source), JOB_VALUES(job));
 }
 
 void events_finish(EventLog *log)

@@ -1,6 +1,6 @@
 /*
- * The user's jobs in the neutral model: those that the roster lists, and for a while those that have left it.
- * A source is one scheduler on one cluster. jobs_update.h does the writing.
+ * The user's jobs in the neutral model: those in the job list, and for a while those that have left it.
+ * A source is one scheduler on one cluster. The other jobs_*.h do the writing.
  */
 #ifndef QSHIELD_STORE_JOBS_H
 #define QSHIELD_STORE_JOBS_H
@@ -21,16 +21,41 @@ typedef struct {
 /* What an id stands for: one task, or else a job with all of its tasks. */
 KeyRange keys_meant_by(JobKey key);
 
+/* The circumstances of one write. */
+typedef struct {
+    SourceId source;
+    Moment began; /* the query */
+    int64_t time; /* now, in seconds since the epoch */
+    Duration keep_ended;
+    bool has_accounting; /* the query was understood, so a missing record means something */
+} JobsUpdate;
+
+/* How much a job needs the details that the job list leaves out. Stored by value. */
+typedef enum {
+    NEED_NONE,
+    NEED_USAGE, /* it has ended; what it used can wait until somebody opens it */
+    NEED_WAITING,
+    NEED_STARTED,
+    NEED_STUCK,
+    NEED_ASKED,
+} DetailsNeed;
+
 /* When the query began that the source's jobs are from; 0 if there was none since the boot. */
 Moment store_job_list_stamp(Store *store, SourceId source);
 /* Whether some job's outcome is sought that accounting has not been asked for since that moment. */
 bool store_seeks_outcomes(Store *store, SourceId source, Moment since);
 
+enum { MATCH_NOT_STUCK = 1, MATCH_STUCK = 2 };
+
 typedef struct {
     KeyRange keys;
-    unsigned states; /* bits by JobState; 0 for any */
-    Bytes queue;     /* these two are empty for any */
-    Bytes name;      /* a pattern of SQL's GLOB */
+    unsigned states;   /* bits by JobState; these three are 0 for any */
+    unsigned outcomes; /* bits by JobOutcome */
+    unsigned stuck;
+    Bytes user; /* these three are empty for any */
+    Bytes queue;
+    Bytes name;    /* a pattern of SQL's GLOB */
+    bool with_old; /* also those that ended too long ago to be listed */
 } JobFilter;
 
 /* Returns false to stop. The job is valid during the call. */
@@ -38,17 +63,17 @@ typedef bool JobVisitor(void *context, const JobInfo *job);
 
 /* In key order. */
 void store_each_job(Store *store, SourceId source, const JobFilter *filter, JobVisitor *visit, void *context);
-/* Visits the job of just this key. False if there is none. */
-bool store_find_job(Store *store, SourceId source, JobKey key, JobVisitor *visit, void *context);
 
 typedef void CountVisitor(void *context, Bytes queue, JobState state, size_t count);
 
 /* The counts are kept up to date with the jobs, so this reads no job. */
 void store_each_count(Store *store, SourceId source, CountVisitor *visit, void *context);
+size_t store_count_stuck(Store *store, SourceId source);
 
 /* How far some jobs have come. It includes those that ended too long ago to be shown. */
 typedef struct {
     size_t counts[JOB_STATE_COUNT];
+    size_t stuck;
     /* Of the outcomes that accounting has yet to give, the one that has been sought for the shortest time. */
     bool seeking;
     Moment sought_since;

@@ -11,13 +11,11 @@ typedef struct Intake Intake;
 
 /* Its file, which has no name, is in `directory`. */
 Intake *intake_open(const char *directory);
-/* For a roster: reads what the last one listed, to compare with. Call it in a transaction. */
+/* For a job list: reads what the last one listed, to compare with. Call it in a transaction. */
 void intake_recall(Intake *intake, Store *store, SourceId source);
 void intake_add(Intake *intake, const JobInfo *job);
 void intake_close(Intake *intake);
 
-/* Never 0. */
-uint64_t job_hash(const JobInfo *job);
 Moment intake_recalled_stamp(const Intake *intake);
 size_t intake_news_count(const Intake *intake);
 /* The jobs that are new or have changed, as they came. Trouble with the file fails the transaction. */

@@ -2,9 +2,11 @@
 #include "store/sql.h"
 
 #include "common/memory.h"
-#include "store/jobs_row.h"
 
 #include <stdlib.h>
+
+#define JOB_COLUMNS_1                                                                                        \
+    "key, state, exit_status, submit_time, start_time, end_time, id, name, user, queue, native_state, hosts"
 
 static const char VERSION_1[] =
     "CREATE TABLE state (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"
@@ -38,9 +40,9 @@ static const char VERSION_1[] =
     "  file_size INTEGER, hash INTEGER, presence BLOB, err BLOB, mixed BLOB, out BLOB, live BLOB);"
     "CREATE INDEX whole_age ON whole (stamp, file_size);"
 
-    /* See jobs.h. `listed` is the hash of what the roster last showed, and 0 once the job has left it. */
+    /* See jobs.h. `listed` is the hash of what the job list last showed, and 0 once the job has left it. */
     "CREATE TABLE source (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, written_time INTEGER NOT NULL);"
-    "CREATE TABLE job (source, " JOB_COLUMNS ", listed, final_time, hidden, PRIMARY KEY (source, key))"
+    "CREATE TABLE job (source, " JOB_COLUMNS_1 ", listed, final_time, hidden, PRIMARY KEY (source, key))"
     "  WITHOUT ROWID;"
     "CREATE INDEX job_final ON job (final_time) WHERE final_time > 0;"
     "CREATE TABLE sought (source INTEGER, key INTEGER, since INTEGER, asked INTEGER,"
@@ -48,10 +50,44 @@ static const char VERSION_1[] =
     "CREATE TABLE tally (source, queue, state, count, PRIMARY KEY (source, queue, state)) WITHOUT ROWID;"
 
     /* See events.h. */
-    "CREATE TABLE event (number INTEGER PRIMARY KEY, kind, time, previous_state, source, " JOB_COLUMNS ");";
+    "CREATE TABLE event (number INTEGER PRIMARY KEY, kind, time, previous_state, source, " JOB_COLUMNS_1 ");";
 
-static const char VERSION_2[] = "ALTER TABLE fact ADD COLUMN found INTEGER NOT NULL DEFAULT 0;"
-                                "CREATE INDEX fact_found ON fact (found) WHERE found > 0;";
+#define ADD_COLUMN(table, column) "ALTER TABLE " #table " ADD COLUMN " #column " DEFAULT 0;"
+#define ADD_TEXT(table, column) "ALTER TABLE " #table " ADD COLUMN " #column " DEFAULT '';"
+#define ADD_JOB_COLUMNS_2(table)                                                                             \
+    ADD_COLUMN(table, outcome)                                                                               \
+    ADD_COLUMN(table, signal)                                                                                \
+    ADD_COLUMN(table, stuck)                                                                                 \
+    ADD_COLUMN(table, awaits_person) ADD_COLUMN(table, cpus) ADD_COLUMN(table, memory)                       \
+        ADD_COLUMN(table, time_limit) ADD_COLUMN(table, elapsed) ADD_COLUMN(table, cpu_time)                 \
+            ADD_COLUMN(table, peak_memory) ADD_TEXT(table, reason) ADD_TEXT(table, cluster)                  \
+                ADD_TEXT(table, stdout) ADD_TEXT(table, stderr) ADD_TEXT(table, work_dir)
+
+/* clang-format off */
+static const char VERSION_2[] =
+    "ALTER TABLE fact ADD COLUMN found INTEGER NOT NULL DEFAULT 0;"
+    "CREATE INDEX fact_found ON fact (found) WHERE found > 0;"
+
+    ADD_JOB_COLUMNS_2(job)
+    ADD_JOB_COLUMNS_2(event)
+    ADD_COLUMN(job, last_seen)
+    "CREATE INDEX job_stuck ON job (source) WHERE stuck;"
+    /* See jobs_details.h. */
+    ADD_COLUMN(job, details_need)
+    "CREATE INDEX job_details ON job (source, details_need DESC, key) WHERE details_need;"
+    /* See jobs_history.h. */
+    ADD_COLUMN(source, gap_from)
+    ADD_COLUMN(source, gap_until)
+    ADD_COLUMN(source, history_time)
+
+    /* Live jobs lack their details, done ones succeeded, and accounting is asked why the others failed. */
+    "UPDATE job SET details_need = 2 WHERE state < 4;"
+    "UPDATE job SET outcome = 1 WHERE state = 4;"
+    "UPDATE event SET outcome = 1 WHERE state = 4;"
+    "INSERT OR IGNORE INTO sought SELECT source, key, stamp, 0 FROM job JOIN source ON source = source.id"
+    "  WHERE state = 5 AND NOT hidden;"
+    "UPDATE source SET gap_until = written_time;";
+/* clang-format on */
 
 /* Step N makes format N + 1. A released step is never edited: a change is a new step, with a test. */
 static const char *const MIGRATIONS[] = {VERSION_1, VERSION_2};

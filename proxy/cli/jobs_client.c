@@ -24,6 +24,17 @@ Contact post_to_proxy(const char *target, const Words *operands, Starting starti
     return contact;
 }
 
+Contact ask_any_proxy(const char *target, const Words *operands, HttpResponse *response)
+{
+    enum { MOST_LOST_PROXIES = 4 };
+    for (int lost = 1;; lost++) {
+        Contact contact = post_to_proxy(target, operands, START_IF_NEEDED, response);
+        if (contact != CONTACT_LOST || lost == MOST_LOST_PROXIES)
+            return contact;
+        buffer_release(&response->raw);
+    }
+}
+
 static void explain_silence(Buffer *cause, Contact contact)
 {
     Runtime runtime;

@@ -28,7 +28,8 @@ Test(jobs, the_table_shows_names_as_text)
     submit(ODD_NAME, "sleep 3600");
     session_set("LC_ALL=C.UTF-8");
     const char *table = buffer_text(&QSHIELD("jobs")->out);
-    expect_text(table, "ID  STATE    EXIT  QUEUE  HOST   SUBMITTED       STARTED         ENDED  NAME\n"
+    expect_text(table, "ID  STATE    EXIT  QUEUE  HOST   SUBMITTED       STARTED         ENDED  NAME");
+    expect_text(table, "  OUTCOME  REASON\n"
                        "1   held     -     -      -      ");
     expect_text(table, "\n6   running  -     all.q  node1  ");
     expect_text(table, "  <script>window.ran=1</script>\\x1b[31m\\xc2\\x9b\xef\xbf\xbd\xc3\xa9\n");
@@ -46,9 +47,9 @@ Test(jobs, filters_are_those_of_rest)
     const Ran *ran = QSHIELD("jobs", "--state", "runing");
     expect_ran(ran, 2, "");
     expect_text(buffer_text(&ran->err), "--state must be queued, held");
-    ran = QSHIELD("jobs", "6");
+    ran = QSHIELD("jobs", "6", "--state=held");
     expect_ran(ran, 2, "");
-    expect_text(buffer_text(&ran->err), "6 is not an option; --id");
+    expect_text(buffer_text(&ran->err), "an id goes with no filter");
 }
 
 Test(jobs, pages_are_joined)

@@ -138,7 +138,8 @@ static const json_t *description_of(const char *line, int status)
 {
     const char *target = strchr(line, '/');
     Bytes path = {target, strcspn(target, "?")};
-    path = bytes_starts(path, "/v1/jobs/") ? bytes_of("/v1/jobs/{id}") : path;
+    if (bytes_starts(path, "/v1/jobs/"))
+        path = bytes_of(bytes_ends(path, "/log") ? "/v1/jobs/{id}/log" : "/v1/jobs/{id}");
     const json_t *item = json_object_getn(at_pointer("#/paths"), path.data, path.size);
     const char *method = bytes_starts(bytes_of(line), "POST") ? "post" : "get";
     char *code = formatted("%d", status);

@@ -22,7 +22,7 @@ Test(routes, a_job_is_followed_to_its_outcome)
     shimmed(ARGV("qdel", "6"));
     submit("fails", "exit 3");
     submit("works", "exit 0");
-    /* The last two came and went between two rosters. */
+    /* The last two came and went between two job lists. */
     WAIT_UNTIL(strcmp(ids_in(get_json("/v1/jobs?state=done,failed")), "6 7 8 ") == 0);
     expect_same(member(get_json("/v1/jobs/6"), "exit_status"), "137");
     expect_same(member(get_json("/v1/jobs/7"), "exit_status"), "3");
@@ -51,13 +51,17 @@ Test(routes, every_operation_is_as_described)
 {
     for (int i = 1; i <= 3; i++)
         shimmed(ARGV("qstat", "-j", formatted("%d", i)));
+    write_text(session_path("log"), "");
+    shimmed(ARGV("qsub", "-o", session_path("log"), "-b", "y", "sleep 3600"));
     const json_t *paths = json_object_get(get_json("/v1/openapi.json"), "paths");
     cr_assert(json_equal(paths, json_object_get(openapi(), "paths")));
     const char *path;
     json_t *item;
     json_object_foreach((json_t *)paths, path, item)
     {
-        const char *target = strchr(path, '{') ? "/v1/jobs/1" : path;
+        if (bytes_ends(bytes_of(path), "/log"))
+            continue;
+        const char *target = strchr(path, '{') ? formatted("/v1/jobs/6%s", strchr(path, '}') + 1) : path;
         bool is_get = json_object_get(item, "get");
         cr_expect_eq(request(formatted("%s %s", is_get ? "GET" : "POST", target))->status, 200, "%s", path);
         cr_expect_eq(request(formatted("HEAD %s", target))->status, is_get ? 200 : 405, "%s", path);
@@ -248,7 +252,7 @@ Test(routes, metrics_count_and_pass_promtool)
     cr_expect(checked.status == 0 && !checked.out.size, "%s", buffer_text(&checked.out));
 }
 
-static void with_recording(const char *dialect, const char *roster)
+static void with_recording(const char *dialect, const char *job_list)
 {
     /* The recordings become the present user's, and too new to be dropped as old. */
     static const char ADAPT[] =
@@ -256,7 +260,7 @@ static void with_recording(const char *dialect, const char *roster)
         "-e 's/\"env\": {\"TZ\"[^}]*}/\"env\": {}/' -e \"s/user1\\\"]/$(id -un)\\\"]/\" >$2";
     char path[] = "/tmp/qshield-recording.XXXXXX";
     close(mkstemp(path));
-    must_run(ARGV("sh", "-c", ADAPT, dialect, roster, path));
+    must_run(ARGV("sh", "-c", ADAPT, dialect, job_list, path));
     standin_session_begin(dialect, path);
     unlink(path);
     session_set("QSHIELD_KEEP_ENDED=365d");
@@ -267,7 +271,7 @@ TestSuite(recorded, .fini = session_end);
 
 Test(recorded, pbs)
 {
-    with_recording("pbs", "roster.jsonl");
+    with_recording("pbs", "job-list.jsonl");
     expect_same(ids_in(get_json("/v1/jobs?state=running")), "3.node1 5[3].node1 ");
     expect_same(ids_in(get_json("/v1/jobs?id=5%5B%5D&state=queued")), "5[4].node1 ");
     expect_same(member(get_json("/v1/jobs/1"), "exit_status"), "3");

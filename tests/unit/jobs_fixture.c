@@ -1,6 +1,7 @@
 #include "tests/unit/jobs_fixture.h"
 
 #include "common/memory.h"
+#include "store/jobs_row.h"
 #include "tests/support/process.h"
 
 #include <inttypes.h>
@@ -8,12 +9,14 @@
 JobsFixture jobs;
 
 static Words ids;
+static Buffer texts;
 
 void jobs_set_up(void)
 {
     jobs = (JobsFixture){
         .directory = "/tmp/qshield-jobs.XXXXXX",
-        .update = {.source = 7, .began = HOUR, .time = 1800000000, .keep_ended = 24 * HOUR},
+        .update =
+            {.source = 7, .began = HOUR, .time = 1800000000, .keep_ended = 24 * HOUR, .has_accounting = true},
     };
     cr_assert(mkdtemp(jobs.directory));
     char *path = formatted("%s/cache.db", jobs.directory);
@@ -26,6 +29,7 @@ void jobs_tear_down(void)
     store_close(jobs.store);
     must_run(ARGV("rm", "-rf", jobs.directory));
     words_release(&ids);
+    buffer_release(&texts);
 }
 
 void pass_seconds(int64_t seconds)
@@ -50,34 +54,66 @@ JobInfo job_that_exited(JobKey key, int exit_status)
     return job;
 }
 
-static size_t publish(const JobInfo *list, size_t count, bool is_roster)
+typedef enum { JOB_LIST_REPLY, OUTCOMES_REPLY, DETAILS_REPLY } ReplyKind;
+
+static size_t publish(const JobInfo *list, size_t count, ReplyKind kind)
 {
     pass_seconds(1);
     Intake *intake = intake_open(jobs.directory);
-    JobKeys sought = {0};
-    store_sought_jobs(jobs.store, jobs.update.source, &sought);
-    if (is_roster)
+    JobKeys asked = {0};
+    (kind == DETAILS_REPLY ? store_needy_jobs : store_sought_jobs)(jobs.store, jobs.update.source, &asked);
+    if (kind == JOB_LIST_REPLY)
         intake_recall(intake, jobs.store, jobs.update.source);
     for (size_t i = 0; i < count; i++)
         intake_add(intake, &list[i]);
     store_begin_writing(jobs.store);
-    if (is_roster)
+    if (kind == JOB_LIST_REPLY)
         store_publish_job_list(jobs.store, &jobs.update, intake);
     else
-        store_publish_outcomes(jobs.store, &jobs.update, intake, &sought);
+        (kind == DETAILS_REPLY ? store_publish_details : store_publish_outcomes)(jobs.store, &jobs.update,
+                                                                                 intake, &asked);
     cr_assert_eq(store_end(jobs.store), STORE_OK, "%s", store_problem(jobs.store));
-    size_t news = intake_news_count(intake);
+    size_t result = kind == JOB_LIST_REPLY ? intake_news_count(intake) : asked.count;
     intake_close(intake);
-    keys_release(&sought);
-    return news;
+    keys_release(&asked);
+    return result;
 }
 
 size_t publish_roster(const JobInfo *list, size_t count)
 {
-    return publish(list, count, true);
+    return publish(list, count, JOB_LIST_REPLY);
 }
 
 void publish_outcomes(const JobInfo *list, size_t count)
 {
-    publish(list, count, false);
+    publish(list, count, OUTCOMES_REPLY);
+}
+
+size_t publish_details(const JobInfo *list, size_t count)
+{
+    return publish(list, count, DETAILS_REPLY);
+}
+
+static bool copy_job(void *copy, const JobInfo *job)
+{
+    *(JobInfo *)copy = *job;
+    job_keep_texts(copy, &texts);
+    return false;
+}
+
+JobInfo stored_job(JobKey key)
+{
+    JobInfo job = {.key = JOB_NONE};
+    store_each_job(jobs.store, jobs.update.source, &(JobFilter){.keys = {key, key}}, copy_job, &job);
+    cr_assert_eq(job.key, key);
+    return job;
+}
+
+size_t sought_count(void)
+{
+    JobKeys keys = {0};
+    store_sought_jobs(jobs.store, jobs.update.source, &keys);
+    size_t count = keys.count;
+    keys_release(&keys);
+    return count;
 }

@@ -1,7 +1,8 @@
-/* A store in a directory of its own, and rosters and outcomes to publish in it. */
+/* A store in a directory of its own, and job lists, outcomes and details to publish in it. */
 #ifndef QSHIELD_TESTS_JOBS_FIXTURE_H
 #define QSHIELD_TESTS_JOBS_FIXTURE_H
 
+#include "store/jobs_details.h"
 #include "store/jobs_update.h"
 #include "tests/support/expect.h"
 
@@ -27,5 +28,11 @@ JobInfo job_that_exited(JobKey key, int exit_status);
 size_t publish_roster(const JobInfo *list, size_t count);
 /* As the answer about all that is sought. */
 void publish_outcomes(const JobInfo *list, size_t count);
+/* As the answer about the jobs that need them. Returns how many those were. */
+size_t publish_details(const JobInfo *list, size_t count);
+
+/* Its texts last until the next call. It must be there. */
+JobInfo stored_job(JobKey key);
+size_t sought_count(void);
 
 #endif

@@ -48,15 +48,6 @@ static const char *new_events(void)
     return buffer_text(&text);
 }
 
-static size_t sought_count(void)
-{
-    JobKeys keys = {0};
-    store_sought_jobs(jobs.store, jobs.update.source, &keys);
-    size_t count = keys.count;
-    keys_release(&keys);
-    return count;
-}
-
 Test(jobs_store, a_job_is_followed_to_its_outcome)
 {
     publish_roster(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
@@ -91,16 +82,6 @@ Test(jobs_store, a_later_report_wins)
     cr_expect_str_eq(shown(), "1:queued");
 }
 
-static bool expect_whole_story(void *context, const JobInfo *job)
-{
-    (void)context;
-    expect_bytes(job->name, "align");
-    expect_bytes(job->hosts, "node1");
-    expect_bytes(job->native_state, "z");
-    cr_expect(job->submit_time == 100 && job->start_time == 200 && job->end_time == jobs.update.time - 1);
-    return true;
-}
-
 /* Grid Engine shows a submit time or a start time, and lists ended jobs without their outcome. */
 Test(jobs_store, what_each_command_showed_adds_up)
 {
@@ -119,7 +100,11 @@ Test(jobs_store, what_each_command_showed_adds_up)
     publish_outcomes(&outcome, 1);
     publish_roster(JOB_LIST({.key = key, .id = id, .state = JOB_ENDED, .native_state = bytes_of("z")}));
     cr_expect_str_eq(shown(), "1:done:0");
-    cr_expect(store_find_job(jobs.store, jobs.update.source, key, expect_whole_story, NULL));
+    JobInfo job = stored_job(key);
+    expect_bytes(job.name, "align");
+    expect_bytes(job.hosts, "node1");
+    expect_bytes(job.native_state, "z");
+    cr_expect(job.submit_time == 100 && job.start_time == 200 && job.end_time == jobs.update.time - 1);
 }
 
 Test(jobs_store, records_of_earlier_runs_are_ignored)

@@ -1,7 +1,10 @@
 #include "common/memory.h"
 #include "proxy/http/core/access.h"
+#include "proxy/http/routes/job_ids.h"
 #include "proxy/http/routes/job_json.h"
 #include "proxy/http/routes/listing.h"
+#include "proxy/http/routes/one_job.h"
+#include "proxy/http/routes/summary.h"
 #include "tests/support/random.h"
 #include "tests/unit/jobs_fixture.h"
 
@@ -15,6 +18,7 @@ static JobInfo named(JobKey key, JobState state, const char *name, const char *q
     JobInfo job = job_in(key, state);
     job.name = bytes_of(name);
     job.queue = bytes_of(queue);
+    job.stuck = state == JOB_HELD;
     return job;
 }
 
@@ -77,6 +81,11 @@ Test(rest_model, filters)
         {"name=a\\*b", NULL, "11.2 "},
         {"name=*'; --", NULL, "11.10 "},
         {"name=align", NULL, ""},
+        {"step=align-*", NULL, "9 "},
+        {"stuck=true", NULL, "10 "},
+        {"stuck=False", "limit=2", "9 11.2 sge-11-12"},
+        {"outcome=timeout", NULL, ""},
+        {"user=nobody", NULL, ""},
         {"id=11", NULL, "11.2 11.10 "},
         {"id=11.10", NULL, "11.10 "},
         {"limit=2", NULL, "9 10 sge-11-4"},
@@ -89,10 +98,10 @@ Test(rest_model, filters)
 
 Test(rest_model, a_bad_parameter_is_named)
 {
-    for (const char *const *bad =
-             ARGV("state=runing", "state=held,,done", "state=", "limit=0", "limit=10001", "limit=-1",
-                  "limit=2x", "name=a[b", "name=[]", "cursor=7", "cursor=sge-1",
-                  "cursor=sge-9999999999999999-0", "cursor=none-1-0", "stat=held");
+    for (const char *const *bad = ARGV("state=runing", "state=held,,done", "state=", "limit=0", "limit=10001",
+                                       "limit=-1", "limit=2x", "name=a[b", "name=[]", "cursor=7",
+                                       "cursor=sge-1", "cursor=sge-9999999999999999-0", "cursor=none-1-0",
+                                       "stat=held", "outcome=late", "outcome=exit,,signal", "stuck=1");
          *bad; bad++) {
         const char *problem = listed(ARGV(*bad));
         size_t size = strcspn(*bad, "=");
@@ -113,10 +122,64 @@ Test(rest_model, pages_run_through_every_scheduler)
 
 Test(rest_model, one_job)
 {
-    cr_expect_eq(add_one_job(&text, jobs.store, &sources, bytes_of("11")), ONE_JOB_IS_ARRAY);
-    cr_expect_eq(add_one_job(&text, jobs.store, &sources, bytes_of("11.3")), ONE_JOB_MISSING);
-    cr_expect_eq(add_one_job(&text, jobs.store, &sources, bytes_of("11.2")), ONE_JOB_FOUND);
-    cr_expect(bytes_starts(buffer_bytes(&text), "\"id\":\"11.2\""));
+    OneJob one = {0};
+    find_job(&one.found, jobs.store, &sources, bytes_of("11"), false);
+    cr_expect_eq(one.found.kind, FOUND_ARRAY);
+    find_job(&one.found, jobs.store, &sources, bytes_of("11.3"), false);
+    cr_expect_eq(one.found.kind, FOUND_NOTHING);
+    find_job(&one.found, jobs.store, &sources, bytes_of("11.2"), false);
+    cr_expect_eq(one.found.kind, FOUND_JOB);
+    cr_expect(bytes_starts(buffer_bytes(&one.found.json), "{\"id\":\"11.2\""));
+    one_job_release(&one);
+}
+
+Test(rest_model, only_slurm_takes_a_cluster_in_an_id)
+{
+    cr_expect_eq(key_of_id(dialect_named("slurm"), bytes_of("1;lab")), job_plain(1));
+    cr_expect_eq(key_of_id(dialect_named("slurm"), bytes_of("1_2;lab")), job_task(1, 2));
+    cr_expect_eq(key_of_id(dialect_named("sge"), bytes_of("1;lab")), JOB_NONE);
+    expect_bytes(cluster_in_id(bytes_of("1;lab")), "lab");
+    for (const char *const *id = ARGV("1", "1;", "1;a,b", "1;a b", "1;a;b"); *id; id++)
+        cr_expect_eq(cluster_in_id(bytes_of(*id)).size, 0, "%s", *id);
+}
+
+Test(rest_model, a_step_is_a_name_less_its_varying_part)
+{
+    static const char *const CASES[][2] = {
+        {"align", "align"},
+        {"align-sample12", "align-sample*"},
+        {"snakejob.sort.114.sh", "snakejob.sort.*.sh"},
+        {"nf-RNASEQ_STAR_ALIGN_(WT_REP1)", "nf-RNASEQ_STAR_ALIGN_(*)"},
+        {"nf-RNASEQ_STAR_ALIGN_(liver)", "nf-RNASEQ_STAR_ALIGN_(*)"},
+        {"cromwell_fe12ab3c_merge", "cromwell_*_merge"},
+        {"cromwell_deadbeef_merge", "cromwell_*_merge"},
+        {"0f8fad5b-d9cb-469f-a165-70867728950e", "*"},
+        {"backup_2026-12-29", "backup_*"},
+        {"defaced", "defaced"},
+        {"", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        job_step(bytes_of(CASES[i][0]), &text);
+        cr_expect_str_eq(buffer_text(&text), CASES[i][1]);
+    }
+}
+
+Test(rest_model, steps)
+{
+    JobInfo late = named(job_plain(12), JOB_FAILED, "align-22", "");
+    late.outcome = OUTCOME_TIMEOUT;
+    publish_outcomes(&late, 1);
+    cr_expect_str_eq(listed(ARGV("outcome=exit,timeout")), "12 ");
+    buffer_set(&text, bytes_of("{"));
+    add_steps(&text, jobs.store, &sources, &(Selector){.states = ~(1U << JOB_QUEUED)});
+    expect_bytes(
+        buffer_bytes(&text),
+        "{\"steps\":[{\"step\":\"align-*\",\"total\":2,\"states\":{\"queued\":0,\"held\":0,\"running\":1,"
+        "\"suspended\":0,\"done\":0,\"failed\":1,\"ended\":0},\"stuck\":0,\"outcomes\":{\"timeout\":1}},"
+        "{\"step\":\"align-\xc3\xa9\",\"total\":1,\"states\":{\"queued\":0,\"held\":1,\"running\":0,"
+        "\"suspended\":0,\"done\":0,\"failed\":0,\"ended\":0},\"stuck\":1,\"outcomes\":{}},"
+        "{\"step\":\"a*b\",\"total\":1,\"states\":{\"queued\":0,\"held\":0,\"running\":1,"
+        "\"suspended\":0,\"done\":0,\"failed\":0,\"ended\":0},\"stuck\":0,\"outcomes\":{}}]");
 }
 
 Test(rest_model, summary)
@@ -142,6 +205,14 @@ Test(rest_model, every_member_of_a_job)
     job.name = bytes_of("<script>\"\\\n\x1b\x7f\xc2\x9b\xff\xe2\x82\xac");
     job.hosts = bytes_of("a,b");
     job.start_time = 1800000000;
+    job.outcome = OUTCOME_TIMEOUT;
+    job.signal = 9;
+    job.reason = bytes_of("why");
+    job.cluster = bytes_of("lab");
+    job.stdout_path = bytes_of("/o");
+    job.stderr_path = bytes_of("/e");
+    job.work_dir = bytes_of("/");
+    job.resources = (JobResources){2, 3, 4, 5, 6007, 8};
     add_job_members(&text, "sge", &job);
     expect_bytes(
         buffer_bytes(&text),
@@ -149,7 +220,11 @@ Test(rest_model, every_member_of_a_job)
         "\"name\":\"\\u003cscript>\\\"\\\\\\u000a\\u001b\\u007f\\u009b\\ufffd\xe2\x82\xac\",\"user\":null,"
         "\"queue\":null,\"state\":\"failed\",\"native_state\":null,\"exit_status\":3,\"array_index\":0,"
         "\"hosts\":[\"a\",\"b\"],\"submit_time\":null,\"start_time\":\"2027-01-15T08:00:00Z\","
-        "\"end_time\":null");
+        "\"end_time\":null,\"step\":\"\\u003cscript>"
+        "\\\"\\\\\\u000a\\u001b\\u007f\\u009b\\ufffd\xe2\x82\xac\","
+        "\"cluster\":\"lab\",\"outcome\":\"timeout\",\"signal\":9,\"reason\":\"why\",\"stuck\":false,"
+        "\"stdout\":\"/o\",\"stderr\":\"/e\",\"work_dir\":\"/\",\"cpus\":2,\"memory_bytes\":3,"
+        "\"time_limit_seconds\":4,\"elapsed_seconds\":5,\"cpu_seconds\":6.007,\"peak_memory_bytes\":8");
 }
 
 /* jansson is the judge of what is valid. */

@@ -1,11 +1,11 @@
 #include "proxy/http/routes/asking.h"
 
+#include "proxy/http/core/library.h"
 #include "proxy/http/core/server_state.h"
 #include "proxy/http/routes/cli_request.h"
 #include "proxy/http/routes/job_json.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 JobSources *job_sources_of(const Exchange *exchange, Words *operands)
 {
@@ -16,6 +16,25 @@ JobSources *job_sources_of(const Exchange *exchange, Words *operands)
     JobSources *job_sources = job_sources_open(exchange->cache, (const char *const *)environment.items);
     words_release(&environment);
     return job_sources;
+}
+
+JobSources *job_sources_for_id(JobSources *job_sources, Bytes id)
+{
+    (void)id;
+    return job_sources;
+}
+
+JobLookup look_up_jobs(Exchange *exchange, JobSources *job_sources, JobDemand *demand, JobReader *read,
+                       void *context)
+{
+    JobLookup look = job_sources_look_up(job_sources, demand, read, context);
+    if (look.outcome == JOBS_PENDING) {
+        exchange_wait(exchange, look.wait_list, look.due);
+    } else if (look.outcome != JOBS_READY) {
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, "%s", look.problem);
+        exchange_add_retry_after(exchange, look.due - clock_now());
+    }
+    return look;
 }
 
 void add_freshness(Buffer *json, const JobLookup *look)
@@ -30,42 +49,14 @@ void add_freshness(Buffer *json, const JobLookup *look)
     buffer_add_text(json, look->problem[0] ? ",\"problem\":" : ",\"problem\":null");
     if (look->problem[0])
         add_json_string(json, bytes_of(look->problem));
+    buffer_add_text(json, ",\"partial_history\":true");
 }
 
-static void run_errand(void *context, Store *store)
+void reply_with_freshness(Exchange *exchange, Buffer *json, const JobLookup *look)
 {
-    Errand *errand = context;
-    errand->work(errand, store);
-}
-
-static void end_errand(void *context, bool succeeded)
-{
-    Errand *errand = context;
-    errand->is_running = false;
-    errand->is_done = true;
-    errand->has_failed = !succeeded;
-    if (errand->exchange)
-        exchange_wake(errand->exchange);
-    else
-        errand_drop(errand);
-}
-
-void errand_start(Errand *errand, Exchange *exchange)
-{
-    errand->exchange = exchange;
-    errand->is_running = true;
-    errand->is_done = false;
-    cache_offload(exchange->cache,
-                  (Offload){errand->writes ? ACCESS_WRITE : ACCESS_READ, run_errand, end_errand, errand});
-}
-
-void errand_drop(Errand *errand)
-{
-    if (!errand)
-        return;
-    errand->exchange = NULL;
-    if (errand->is_running)
-        return;
-    errand->release(errand);
-    free(errand);
+    uint64_t version = bytes_hash(buffer_bytes(json), bytes_hash(bytes_of(look->problem), look->stale));
+    buffer_add_char(json, ',');
+    add_freshness(json, look);
+    buffer_add_text(json, "}\n");
+    exchange_reply_tagged(exchange, JSON_TYPE, json, version);
 }

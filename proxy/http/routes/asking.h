@@ -1,4 +1,4 @@
-/* What the routes about jobs share. */
+/* What the routes about jobs share: whose view of the jobs a request gets, and how fresh that is. */
 #ifndef QSHIELD_HTTP_ASKING_H
 #define QSHIELD_HTTP_ASKING_H
 
@@ -7,28 +7,16 @@
 
 /* The qshield command's own for a private route, which then adds its `operands`; else REST's. Release it. */
 JobSources *job_sources_of(const Exchange *exchange, Words *operands);
-/* Adds the members `age`, `stale` and `problem` of a JSON object. */
+/* Takes over `job_sources`, and gives those of the cluster that the id names, if it names one. */
+JobSources *job_sources_for_id(JobSources *job_sources, Bytes id);
+
+/* Unless the outcome is JOBS_READY, the exchange waits or has been refused. */
+JobLookup look_up_jobs(Exchange *exchange, JobSources *job_sources, JobDemand *demand, JobReader *read,
+                       void *context);
+
+/* Adds the members `age`, `stale`, `problem` and `partial_history` of a JSON object. */
 void add_freshness(Buffer *json, const JobLookup *look);
-
-/*
- * Work on the store that is too long for the event loop. It is the start of a struct that the worker has to
- * itself until `is_done`, and that outlives the exchange if the client hangs up.
- */
-typedef struct Errand Errand;
-struct Errand {
-    void (*work)(Errand *errand, Store *store); /* in a transaction */
-    void (*release)(Errand *errand);            /* what the struct holds */
-    bool writes;
-
-    bool is_running;
-    bool is_done;
-    bool has_failed;
-    Exchange *exchange;
-};
-
-/* Wakes the exchange when it is done. */
-void errand_start(Errand *errand, Exchange *exchange);
-/* Frees it, now or once it is done. */
-void errand_drop(Errand *errand);
+/* Adds them to an object that is still open, closes it, and replies with a tag that ignores the age. */
+void reply_with_freshness(Exchange *exchange, Buffer *json, const JobLookup *look);
 
 #endif

@@ -6,6 +6,8 @@
 #include "common/words.h"
 
 #define CLI_JOBS_PATH "/cli/jobs"
+#define CLI_JOB_PATH "/cli/job"
+#define CLI_STEPS_PATH "/cli/steps"
 #define CLI_WAIT_PATH "/cli/wait"
 #define CLI_DASHBOARD_PATH "/cli/dashboard"
 #define CLI_STOP_PATH "/cli/stop"

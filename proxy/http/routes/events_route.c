@@ -1,6 +1,7 @@
 /* Server-sent events. A reader is only a number in the store's log, so a slow one holds nothing up. */
 #include "common/limits.h"
 #include "proxy/http/core/library.h"
+#include "proxy/http/core/server_state.h"
 #include "proxy/http/routes/asking.h"
 #include "proxy/http/routes/job_json.h"
 #include "proxy/http/routes/routes.h"
@@ -17,6 +18,7 @@ typedef struct {
     JobSources *job_sources;
     JobDemand demand;
     JobLookup look;
+    uint64_t sources; /* tells whether the reader has had the jobs of the same schedulers */
     bool has_position;
     int64_t position;
     uint64_t reported; /* tells whether the reader has this look's `roster` event */
@@ -62,14 +64,27 @@ static bool add_event(void *context, const Event *event)
     return stream->text.size < BATCH_BYTES;
 }
 
-/* A new reader starts after the first roster that it could have been shown. */
+static uint64_t hash_of(const Sources *sources)
+{
+    uint64_t hash = 1;
+    for (size_t i = 0; i < sources->count; i++)
+        hash = number_hash(sources->items[i].id, hash);
+    return hash;
+}
+
+/* A new reader starts after the first job list that it could have been shown. */
 static void read_events(void *context, Store *store, const JobLookup *look)
 {
     Stream *stream = context;
+    uint64_t sources = hash_of(&look->sources);
+    bool has_moved = stream->sources && stream->sources != sources;
     stream->look = *look;
-    if (!stream->has_position)
+    stream->sources = sources;
+    if (!stream->has_position || has_moved)
         stream->position = store_latest_event(store);
     stream->has_position = true;
+    if (has_moved)
+        add_event(stream, &(Event){.number = stream->position, .kind = EVENT_RESET});
     store_each_event(store, stream->position, add_event, stream);
 }
 
@@ -85,6 +100,16 @@ static void add_freshness_if_new(Stream *stream)
     buffer_add_text(&stream->text, "event: roster\ndata: {");
     add_freshness(&stream->text, look);
     buffer_add_text(&stream->text, "}\n\n");
+}
+
+/* `qshield dashboard` gives REST its own environment, which may lead to other schedulers. */
+static void follow_server(Stream *stream, const Exchange *exchange)
+{
+    if (stream->job_sources == exchange->server->job_sources)
+        return;
+    job_sources_release(stream->job_sources);
+    stream->job_sources = job_sources_of(exchange, NULL);
+    stream->demand = (JobDemand){0};
 }
 
 static void fill(Stream *stream)
@@ -111,8 +136,10 @@ static ssize_t write_stream(void *context, uint64_t position, char *room, size_t
     Stream *stream = exchange->state;
     if (exchange->is_dropped)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (stream->sent == stream->text.size)
+    if (stream->sent == stream->text.size) {
+        follow_server(stream, exchange);
         fill(stream);
+    }
     Bytes part = bytes_head(bytes_after(buffer_bytes(&stream->text), stream->sent), size);
     if (!part.size) {
         exchange_wait(exchange, stream->look.wait_list,
@@ -138,7 +165,6 @@ static void open_stream(Exchange *exchange)
         return;
     }
     stream->position = (int64_t)position;
-    stream->job_sources = job_sources_of(exchange, NULL);
     exchange_respond(
         exchange, MHD_HTTP_OK, "text/event-stream",
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4 * KIB, write_stream, exchange, NULL));

@@ -1,173 +1,146 @@
-/* A job, a page of jobs, and their counts. */
+/* A page of jobs, and their counts. */
 #include "common/memory.h"
 #include "proxy/http/core/library.h"
 #include "proxy/http/routes/asking.h"
 #include "proxy/http/routes/cli_request.h"
+#include "proxy/http/routes/job_ids.h"
 #include "proxy/http/routes/listing.h"
+#include "proxy/http/routes/route_task.h"
 #include "proxy/http/routes/routes.h"
+#include "proxy/http/routes/summary.h"
+
+typedef void MemberWriter(Buffer *json, Store *store, const Sources *sources, const Selector *selector);
 
 /* A filter may have to pass over every job. */
 typedef struct {
-    Errand errand;
+    RouteTask task;
+    MemberWriter *write;
     Selector selector;
     JobLookup look;
     Buffer json;
-} PageErrand;
+} Search;
 
 typedef struct {
-    Exchange *exchange;
     JobSources *job_sources;
     JobDemand demand;
     Buffer json;
-    OneJob found;
-    PageErrand *page;
-} Asking;
+    Search *search;
+} JobsRequest;
 
 static void release(Exchange *exchange)
 {
-    Asking *asking = exchange->state;
-    job_sources_release(asking->job_sources);
-    buffer_release(&asking->json);
-    errand_drop(asking->page ? &asking->page->errand : NULL);
-}
-
-/* Unless the outcome is JOBS_READY, the exchange waits or has been refused. */
-static JobLookup look_at_jobs(Exchange *exchange, JobReader *read)
-{
-    Asking *asking = exchange->state;
-    asking->exchange = exchange;
-    if (!asking->job_sources) {
-        Words operands = {0};
-        asking->job_sources = job_sources_of(exchange, &operands);
-        words_release(&operands);
-    }
-    buffer_set(&asking->json, bytes_of("{"));
-    JobLookup look = job_sources_look_up(asking->job_sources, &asking->demand, read, asking);
-    if (look.outcome == JOBS_PENDING) {
-        exchange_wait(exchange, look.wait_list, look.due);
-    } else if (look.outcome != JOBS_READY) {
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, "%s", look.problem);
-        exchange_add_retry_after(exchange, look.due - clock_now());
-    }
-    return look;
-}
-
-/* `json` is an object that is still open. Its age alone does not change the tag. */
-static void reply_with_freshness(Exchange *exchange, Buffer *json, const JobLookup *look)
-{
-    uint64_t version = bytes_hash(buffer_bytes(json), bytes_hash(bytes_of(look->problem), look->stale));
-    buffer_add_char(json, ',');
-    add_freshness(json, look);
-    buffer_add_text(json, "}\n");
-    exchange_reply_tagged(exchange, JSON_TYPE, json, version);
-}
-
-static void read_job(void *context, Store *store, const JobLookup *look)
-{
-    Asking *asking = context;
-    buffer_reserve(&asking->json, 500);
-    asking->found = add_one_job(&asking->json, store, &look->sources, bytes_of(asking->exchange->operand));
-}
-
-static void show_job(Exchange *exchange)
-{
-    Asking *asking = exchange->state;
-    JobLookup look = look_at_jobs(exchange, read_job);
-    const char *id = exchange->operand;
-    if (look.outcome != JOBS_READY)
-        return;
-    if (asking->found == ONE_JOB_FOUND)
-        reply_with_freshness(exchange, &asking->json, &look);
-    else if (asking->found == ONE_JOB_IS_ARRAY)
-        exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, NULL,
-                        "%.64s is an array; /v1/jobs?id=%.64s lists its tasks.", id, id);
-    else if (!is_job_id(&look.sources, bytes_of(id)))
-        exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "id", "\"%.64s\" is not a job id.", id);
-    /* The job may be newer than the roster. */
-    else if (look.stale)
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, "Job %.64s is not known. %s", id,
-                        look.problem);
-    else
-        exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, NULL,
-                        "You had no job %.64s when the scheduler was asked, %.0f s ago.", id,
-                        in_seconds(clock_now() - look.stamp));
+    JobsRequest *request = exchange->state;
+    job_sources_release(request->job_sources);
+    buffer_release(&request->json);
+    route_task_drop(request->search ? &request->search->task : NULL);
 }
 
 static void read_summary(void *context, Store *store, const JobLookup *look)
 {
-    add_summary(&((Asking *)context)->json, store, &look->sources);
+    Buffer *json = context;
+    buffer_set(json, bytes_of("{"));
+    add_summary(json, store, &look->sources);
 }
 
 static void show_summary(Exchange *exchange)
 {
-    JobLookup look = look_at_jobs(exchange, read_summary);
+    JobsRequest *request = exchange->state;
+    if (!request->job_sources)
+        request->job_sources = job_sources_of(exchange, NULL);
+    JobLookup look =
+        look_up_jobs(exchange, request->job_sources, &request->demand, read_summary, &request->json);
     if (look.outcome == JOBS_READY)
-        reply_with_freshness(exchange, &((Asking *)exchange->state)->json, &look);
+        reply_with_freshness(exchange, &request->json, &look);
 }
 
-static void read_page(Errand *errand, Store *store)
+static void run_search(RouteTask *task, Store *store)
 {
-    PageErrand *page = (PageErrand *)errand;
-    buffer_add_char(&page->json, '{');
-    add_job_list(&page->json, store, &page->look.sources, &page->selector);
+    Search *search = (Search *)task;
+    buffer_add_char(&search->json, '{');
+    search->write(&search->json, store, &search->look.sources, &search->selector);
 }
 
-static void release_page(Errand *errand)
+static void release_search(RouteTask *task)
 {
-    PageErrand *page = (PageErrand *)errand;
-    selector_release(&page->selector);
-    buffer_release(&page->json);
+    Search *search = (Search *)task;
+    selector_release(&search->selector);
+    buffer_release(&search->json);
 }
 
 static bool take_parameter(void *context, const char *name, Bytes value)
 {
     Exchange *exchange = context;
+    Search *search = ((JobsRequest *)exchange->state)->search;
     Buffer problem = {0};
-    if (!selector_add(&((Asking *)exchange->state)->page->selector, name, value, &problem))
+    if (!selector_add(&search->selector, name, value, &problem))
         exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, name, "%s", buffer_text(&problem));
+    else if (search->write == add_steps && (search->selector.limit || search->selector.cursor_dialect))
+        exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, name,
+                        "%s is for pages of jobs; steps come all at once", name);
     buffer_release(&problem);
     return !exchange->response;
 }
 
-static void start_page(Exchange *exchange, PageErrand *page)
+static void begin_search(Exchange *exchange, JobsRequest *request, MemberWriter *write)
 {
-    page->look = look_at_jobs(exchange, NULL);
-    if (page->look.outcome != JOBS_READY)
+    Search *search = request->search = allocate(sizeof *search);
+    search->task = (RouteTask){.access = ACCESS_READ, .work = run_search, .release = release_search};
+    search->write = write;
+    exchange_each_parameter(exchange, take_parameter, exchange);
+    Words operands = {0};
+    request->job_sources =
+        job_sources_for_id(job_sources_of(exchange, &operands), buffer_bytes(&search->selector.id));
+    words_release(&operands);
+    /* Else each submit during a long listing would cost a refresh. */
+    request->demand.is_following = search->selector.cursor_dialect;
+}
+
+static void start_search(Exchange *exchange, JobsRequest *request)
+{
+    Search *search = request->search;
+    search->look = look_up_jobs(exchange, request->job_sources, &request->demand, NULL, NULL);
+    if (search->look.outcome != JOBS_READY)
         return;
-    Bytes id = buffer_bytes(&page->selector.id);
-    if (id.size && !is_job_id(&page->look.sources, id))
+    Bytes id = buffer_bytes(&search->selector.id);
+    if (id.size && !is_job_id(&search->look.sources, id))
         exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, "id", "id must be a job id, not \"%.*s\"",
                         BYTES_ARG(bytes_head(id, 64)));
     else
-        errand_start(&page->errand, exchange);
+        route_task_start(&search->task, exchange);
+}
+
+static void search_jobs(Exchange *exchange, MemberWriter *write)
+{
+    JobsRequest *request = exchange->state;
+    if (!request->search)
+        begin_search(exchange, request, write);
+    Search *search = request->search;
+    if (exchange->response || search->task.is_running)
+        return;
+    if (!search->task.is_done)
+        start_search(exchange, request);
+    else if (search->task.has_failed)
+        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL,
+                        "The store could not be read. Try again.");
+    else
+        reply_with_freshness(exchange, &search->json, &search->look);
 }
 
 static void list_jobs(Exchange *exchange)
 {
-    Asking *asking = exchange->state;
-    if (!asking->page) {
-        asking->page = allocate(sizeof *asking->page);
-        asking->page->errand = (Errand){.work = read_page, .release = release_page};
-        exchange_each_parameter(exchange, take_parameter, exchange);
-        /* Else each submit during a long listing would cost a refresh. */
-        asking->demand.is_following = asking->page->selector.cursor_dialect;
-    }
-    PageErrand *page = asking->page;
-    if (exchange->response || page->errand.is_running)
-        return;
-    if (!page->errand.is_done)
-        start_page(exchange, page);
-    else if (page->errand.has_failed)
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, NULL,
-                        "The store could not be read. Try again.");
-    else
-        reply_with_freshness(exchange, &page->json, &page->look);
+    search_jobs(exchange, add_job_list);
 }
 
-#define ASKING .state_size = sizeof(Asking), .release = release
+static void list_steps(Exchange *exchange)
+{
+    search_jobs(exchange, add_steps);
+}
 
-const Route JOB_ROUTE = {"GET", "/v1/jobs/*", ASKING, .handle = show_job};
-const Route SUMMARY_ROUTE = {"GET", "/v1/summary", ASKING, .handle = show_summary};
-const Route JOBS_ROUTE = {"GET", "/v1/jobs", ASKING, .takes_query = true, .handle = list_jobs};
-const Route CLI_JOBS_ROUTE = {
-    "POST", CLI_JOBS_PATH, ASKING, .is_private = true, .takes_query = true, .handle = list_jobs};
+#define JOBS_REQUEST .state_size = sizeof(JobsRequest), .release = release
+#define SEARCH JOBS_REQUEST, .takes_query = true
+
+const Route SUMMARY_ROUTE = {"GET", "/v1/summary", JOBS_REQUEST, .handle = show_summary};
+const Route JOBS_ROUTE = {"GET", "/v1/jobs", SEARCH, .handle = list_jobs};
+const Route STEPS_ROUTE = {"GET", "/v1/steps", SEARCH, .handle = list_steps};
+const Route CLI_JOBS_ROUTE = {"POST", CLI_JOBS_PATH, SEARCH, .is_private = true, .handle = list_jobs};
+const Route CLI_STEPS_ROUTE = {"POST", CLI_STEPS_PATH, SEARCH, .is_private = true, .handle = list_steps};

@@ -1,29 +1,56 @@
-/* The parameters of `GET /v1/jobs`. */
-#include "proxy/http/routes/listing.h"
+#include "proxy/http/routes/selector.h"
 
 #include "common/memory.h"
+#include "proxy/http/routes/job_ids.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-static bool read_state(Bytes name, unsigned *states)
+static bool is_word(Bytes text, const char *word)
 {
-    for (JobState state = 0; state < (JobState)JOB_STATE_COUNT; state++) {
-        const char *known = job_state_name(state);
-        if (name.size == strlen(known) && strncasecmp(name.data, known, name.size) == 0) {
-            *states |= 1U << state;
-            return true;
-        }
-    }
-    return false;
+    return word && text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
 }
 
 static bool read_states(Selector *selector, Bytes value)
 {
-    for (Bytes name; bytes_take_field(&value, ',', &name);)
-        if (!read_state(bytes_trim(name), &selector->states))
-            return false;
+    for (Bytes name; bytes_take_field(&value, ',', &name);) {
+        unsigned state = 0;
+        while (!is_word(bytes_trim(name), job_state_name((JobState)state)))
+            if (++state == JOB_STATE_COUNT)
+                return false;
+        selector->states |= 1U << state;
+    }
+    return true;
+}
+
+static bool read_outcomes(Selector *selector, Bytes value)
+{
+    for (Bytes name; bytes_take_field(&value, ',', &name);) {
+        unsigned outcome = 0;
+        while (!is_word(bytes_trim(name), job_outcome_name((JobOutcome)outcome)))
+            if (++outcome == JOB_OUTCOME_COUNT)
+                return false;
+        selector->outcomes |= 1U << outcome;
+    }
+    return true;
+}
+
+static bool read_stuck(Selector *selector, Bytes value)
+{
+    selector->stuck = is_word(value, "true") ? MATCH_STUCK : is_word(value, "false") ? MATCH_NOT_STUCK : 0;
+    return selector->stuck;
+}
+
+static bool read_user(Selector *selector, Bytes value)
+{
+    buffer_set(&selector->user, value);
+    return true;
+}
+
+static bool read_step(Selector *selector, Bytes value)
+{
+    buffer_set(&selector->step, value);
     return true;
 }
 
@@ -91,7 +118,13 @@ static const struct {
     const char *expected;
 } PARAMETERS[] = {
     {"state", read_states, "queued, held, running, suspended, done, failed or ended, or several with commas"},
+    {"outcome", read_outcomes,
+     "success, exit, signal, timeout, out_of_memory, cancelled, node_failure or not_started, or several with "
+     "commas"},
+    {"stuck", read_stuck, "true or false"},
     {"queue", read_queue, "the name of a queue"},
+    {"user", read_user, "the name of a user"},
+    {"step", read_step, "a job's `step`"},
     {"name", read_glob, "a pattern such as align-* or run[0-9]"},
     {"id", read_id, "the id of a job or an array"},
     {"limit", read_limit, "a number from 1 to 10000"},
@@ -104,9 +137,13 @@ bool selector_add(Selector *selector, const char *name, Bytes value, Buffer *pro
     while (i < COUNT_OF(PARAMETERS) && strcmp(PARAMETERS[i].name, name) != 0)
         i++;
     if (i == COUNT_OF(PARAMETERS))
-        buffer_printf(problem, "%.64s is not a parameter; there are state, queue, name, id, limit and cursor",
-                      name);
-    else if (selector->given & 1U << i && PARAMETERS[i].read != read_states)
+        buffer_printf(
+            problem,
+            "%.64s is not a parameter; there are state, outcome, stuck, queue, user, step, name, id, "
+            "limit and cursor",
+            name);
+    else if (selector->given & 1U << i && PARAMETERS[i].read != read_states &&
+             PARAMETERS[i].read != read_outcomes)
         buffer_printf(problem, "%s is given twice", name);
     else if (value.size > LONGEST_FILTER)
         buffer_printf(problem, "%s is longer than %d bytes", name, LONGEST_FILTER);
@@ -121,6 +158,70 @@ bool selector_add(Selector *selector, const char *name, Bytes value, Buffer *pro
 void selector_release(Selector *selector)
 {
     buffer_release(&selector->queue);
+    buffer_release(&selector->user);
+    buffer_release(&selector->step);
     buffer_release(&selector->name);
     buffer_release(&selector->id);
+}
+
+static bool is_before(const Dialect *a, const Dialect *b)
+{
+    for (const Dialect *const *dialect = DIALECTS; b && *dialect != b; dialect++)
+        if (*dialect == a)
+            return true;
+    return false;
+}
+
+/* False if no job of this scheduler can match. */
+static bool make_filter(const Selector *selector, const Dialect *dialect, JobFilter *filter)
+{
+    *filter = (JobFilter){.keys = ALL_KEYS,
+                          .states = selector->states,
+                          .outcomes = selector->outcomes,
+                          .stuck = selector->stuck,
+                          .user = buffer_bytes(&selector->user),
+                          .queue = buffer_bytes(&selector->queue),
+                          .name = buffer_bytes(&selector->name)};
+    if (selector->id.size) {
+        JobKey key = key_of_id(dialect, buffer_bytes(&selector->id));
+        if (key == JOB_NONE)
+            return false;
+        filter->keys = keys_meant_by(key);
+    }
+    if (dialect == selector->cursor_dialect && selector->cursor_key > filter->keys.first)
+        filter->keys.first = selector->cursor_key;
+    return !is_before(dialect, selector->cursor_dialect);
+}
+
+typedef struct {
+    const Selector *selector;
+    const Dialect *dialect;
+    SelectedVisitor *visit;
+    void *context;
+    Buffer step;
+    bool wants_more;
+} Walk;
+
+static bool visit_if_in_step(void *context, const JobInfo *job)
+{
+    Walk *walk = context;
+    Bytes wanted = buffer_bytes(&walk->selector->step);
+    if (wanted.size)
+        job_step(job->name, &walk->step);
+    if (bytes_equal(buffer_bytes(&walk->step), wanted))
+        walk->wants_more = walk->visit(walk->context, walk->dialect, job);
+    return walk->wants_more;
+}
+
+void selector_each_job(const Selector *selector, Store *store, const Sources *sources, SelectedVisitor *visit,
+                       void *context)
+{
+    Walk walk = {.selector = selector, .visit = visit, .context = context, .wants_more = true};
+    for (size_t i = 0; i < sources->count && walk.wants_more; i++) {
+        JobFilter filter;
+        walk.dialect = sources->items[i].dialect;
+        if (make_filter(selector, walk.dialect, &filter))
+            store_each_job(store, sources->items[i].id, &filter, visit_if_in_step, &walk);
+    }
+    buffer_release(&walk.step);
 }

@@ -1,7 +1,11 @@
 /*
  * What `qshield wait` and the proxy say to each other. The request's operands are the numbers below and then
- * the ids. The reply is a line with a version and the problem, if any, and then a line for each id. It has no
- * such lines while the jobs cannot be seen.
+ * the ids, which are all of one cluster. The reply has these lines, but only the first while the jobs cannot
+ * be seen:
+ *
+ *   a version, and the problem, if any
+ *   for each id, its Standing
+ *   for some of the ids with a failed or stuck job, the id's index and that job in JSON
  */
 #ifndef QSHIELD_HTTP_WAIT_REPORT_H
 #define QSHIELD_HTTP_WAIT_REPORT_H
@@ -15,6 +19,9 @@ enum {
     WAIT_FOLLOWING, /* 1 once a reply has had lines for the ids */
     WAIT_NUMBERS,
 };
+
+/* Of failed jobs, and again of stuck ones. */
+enum { MOST_TOLD_JOBS = 20 };
 
 /* The jobs of one id. All zero means that the user has no such job. */
 typedef struct {
