@@ -76,17 +76,29 @@ static void check_pair(const char *path, const Entries *entries, SettingId id, S
                                         SETTINGS[id].name, consequence));
 }
 
+/* Empty for `none`. */
+static const char *account_in(const Entry *entry)
+{
+    Settings parsed = {0};
+    Buffer cause = {0};
+    setting_parse(entry->setting, entry->value, &parsed, &cause);
+    buffer_release(&cause);
+    return parsed.service.user[0] ? entry->value : "";
+}
+
 static void check_names(const char *path, const Entries *entries, Words *warnings)
 {
     for (size_t i = 0; i < entries->count; i++) {
         const Entry *entry = &entries->items[i];
         bool is_group = entry->section == SECTION_GROUP;
-        if (entry->section < SECTION_GROUP || (is_group ? !!getgrnam(entry->whom) : !!getpwnam(entry->whom)))
+        const char *name =
+            entry->setting == &SETTINGS[SETTING_SERVICE_USER] ? account_in(entry) : entry->whom;
+        if (!name[0] || (is_group ? !!getgrnam(name) : !!getpwnam(name)))
             continue;
         Buffer warning = {0};
         buffer_printf(&warning, "%s:%u: this host knows no %s \"", path, entry->line,
                       is_group ? "group" : "user");
-        add_printable(&warning, bytes_of(entry->whom));
+        add_printable(&warning, bytes_of(name));
         buffer_add_char(&warning, '"');
         words_adopt(warnings, warning.data);
     }

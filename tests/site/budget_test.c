@@ -51,6 +51,14 @@ Test(budget, each_user_gets_a_burst_and_is_then_told_how_long_to_wait)
     cr_expect_eq(wait_for("ada", SPEND_NEED), SECOND);
 }
 
+Test(budget, the_watch_leaves_half_of_a_users_bucket)
+{
+    start();
+    cr_expect_eq(wait_for("ada", SPEND_WATCH), 0);
+    cr_expect_gt(wait_for("ada", SPEND_WATCH), 0);
+    cr_expect_eq(granted("ada", 10), 2);
+}
+
 Test(budget, a_token_is_there_after_the_wait)
 {
     start();

@@ -1,5 +1,6 @@
 /* The pass budget, the watch, the trial, exemptions, root's rules and [service]. */
 #include "common/memory.h"
+#include "proxy/settings/check.h"
 #include "tests/unit/settings_site_fixture.h"
 
 #include <pwd.h>
@@ -130,6 +131,22 @@ Test(settings_limits, the_service_has_a_listen_of_its_own)
         "site.conf:5: max_rate belongs under [limits]\n"
         "site.conf:6: unknown setting \"usr\"; did you mean user?\n"
         "config:1: shared_dir must be none or a folder that begins with / or ~/, not \"cache\"\n");
+}
+
+Test(settings_limits, the_check_warns_of_new_keys_that_will_not_do_what_they_seem_to)
+{
+    scratch_write(
+        "draft",
+        "[defaults]\nshared_dir = /shared\n[limits]\nmax_submit_burst = 5\n[service]\nuser = no-such\n");
+    Words errors = {0};
+    Words warnings = {0};
+    settings_check("draft", NULL, &errors, &warnings);
+    cr_assert(errors.count == 0 && warnings.count >= 3);
+    char *const *last = warnings.items + warnings.count - 3;
+    cr_expect_str_eq(last[0], "draft:6: this host knows no user \"no-such\"");
+    cr_expect_str_eq(last[1], "draft:4: without max_submit_rate, max_submit_burst has no effect");
+    cr_expect_str_eq(last[2], "draft:2: each user needs a shared_dir of their own; begin it with ~/");
+    words_release(&warnings);
 }
 
 Test(settings_limits, a_change_counts_once_it_is_applied)

@@ -230,14 +230,14 @@ void budget_earn(Budget *budget, const Settings *settings, unsigned count)
 /* How long since the shared budget let a command of this user and host through; `now` makes that now. */
 static Duration since_shared(Budget *budget, const Settings *settings, bool now)
 {
-    Charges charges = charges_for(budget, settings, SPEND_RENEWAL);
-    const Charge *charge = &charges.items[charges.count - 1];
-    Level *level = &charge->bucket->level;
-    bucket_lock(charge->bucket, charge->allowance);
+    Bucket *bucket = &budget->buckets[settings->limited ? BUCKET_SITE : BUCKET_OWN];
+    Level *level = &bucket->level;
+    bucket_lock(bucket, settings->limited ? (Allowance){settings->max_rate, settings->max_burst}
+                                          : (Allowance){settings->rate, settings->burst});
     /* A bucket that is new has its floor to come, or each new directory would buy a command. */
     if (now || !level->shared)
         level->shared = level->counted;
-    bucket_save_and_unlock(charge->bucket);
+    bucket_save_and_unlock(bucket);
     return level->counted - level->shared;
 }
 

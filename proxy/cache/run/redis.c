@@ -58,7 +58,7 @@ static bool run_command(redisContext *context, const Words *command, Result resu
         add_printable(cause, bytes_of(reply->type == REDIS_REPLY_ERROR ? reply->str : "unexpected reply"));
     else if (result.text)
         buffer_add(result.text, (Bytes){reply->str, reply->len});
-    else
+    else if (result.number)
         *result.number = reply->integer;
     freeReplyObject(reply);
     return is_expected;

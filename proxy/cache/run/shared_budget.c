@@ -40,7 +40,7 @@ static const char SCRIPT[] =
     "  return had and math.min(burst, had + age / gap) or burst, gap, burst "
     "end "
     "local own, own_gap, own_burst = bucket(KEYS[1], ARGV[3], tonumber(ARGV[4])) "
-    "local wait = is_floor and 0 or math.ceil(math.max(0, 1 - own) * own_gap) "
+    "local wait = is_floor and 0 or math.ceil(math.max(0, 1 + ARGV[9] * own_burst - own) * own_gap) "
     "if KEYS[2] then "
     "  local site, gap, burst = bucket(KEYS[2], ARGV[5], tonumber(ARGV[6])) "
     "  local use, age = read(KEYS[3]) "
@@ -95,6 +95,8 @@ static bool run_script(const Settings *settings, const SharedRequest *request, i
              fmax(settings->limited ? settings->max_burst : settings->pass_burst, 1));
     add_pair(&command, settings->site_rate, site_burst(settings->site_rate));
     add_pair(&command, RESERVES[request->spending].least, RESERVES[request->spending].for_use);
+    /* As on one host, the watch leaves half of the user's own bucket. */
+    words_add(&command, request->spending == SPEND_WATCH ? "0.5" : "0");
 
     bool answered = redis_ask(settings->shared_budget, &command, wait, cause);
     words_release(&command);
