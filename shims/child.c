@@ -105,17 +105,25 @@ static void take_child_status(Child *child)
     }
 }
 
-/* Signals from the terminal reach the child by themselves, and those that we raise are ours. */
+/* Signals from the terminal or from `fg` reach the child by themselves, and those that we raise are ours. */
+static bool is_for_child(const Child *child, const struct signalfd_siginfo *received)
+{
+    int number = (int)received->ssi_signo;
+    if (number == SIGCONT)
+        return process_state(child->pid) == 'T';
+    bool from_terminal = received->ssi_code == SI_KERNEL && number != SIGHUP && number != SIGALRM;
+    return !from_terminal && (pid_t)received->ssi_pid != getpid();
+}
+
 static void take_signal(Child *child)
 {
     struct signalfd_siginfo received;
     if (read(child->signals, &received, sizeof received) != sizeof received || child->has_ended)
         return;
     int number = (int)received.ssi_signo;
-    bool from_terminal = received.ssi_code == SI_KERNEL && number != SIGHUP && number != SIGALRM;
     if (number == SIGCHLD)
         take_child_status(child);
-    else if (!from_terminal && (pid_t)received.ssi_pid != getpid())
+    else if (is_for_child(child, &received))
         kill(child->pid, number);
     child->window_changed |= number == SIGWINCH;
     if (number == SIGTSTP && child->is_held) {
