@@ -15,11 +15,13 @@
 
 /* For what no file's time shows, such as a new member of a group. */
 #define KEEP_POLICY (10 * MINUTE)
+/* The helper reads a file in a home that may hang. Meanwhile the last result stands. */
+#define HELPER_PATIENCE (5 * SECOND)
+#define KEEP_WHILE_HUNG MINUTE
 
 typedef struct {
     uint64_t site_stamp;
-    uint64_t own_stamp;
-    Moment found;
+    Moment good_until;
     Policy policy;
     uint64_t checksum;
 } Memo;
@@ -34,7 +36,7 @@ static uint64_t stamp_of(const char *path)
     return bytes_hash((Bytes){(const char *)facts, sizeof facts}, 0) | 1;
 }
 
-static uint64_t stamp_of_own_file(void)
+uint64_t stamp_of_own_file(void)
 {
     bool is_borrowed = environment_is_borrowed();
     const char *folder = is_borrowed ? NULL : getenv("XDG_CONFIG_HOME");
@@ -68,35 +70,52 @@ static int open_memo(void)
     return fd;
 }
 
-static bool recall(int fd, uint64_t site_stamp, Look look, Memo *memo)
-{
-    if (fd < 0 || pread(fd, memo, sizeof *memo, 0) != sizeof *memo || memo->checksum != checksum_of(memo))
-        return false;
-    Duration age = clock_now() - memo->found;
-    if (age < 0 || age > KEEP_POLICY || memo->site_stamp != site_stamp)
-        return false;
-    return (look == LOOK_QUICKLY && memo->policy.caching == POLICY_CACHED && geteuid() != 0) ||
-           memo->own_stamp == stamp_of_own_file();
-}
-
 static Policy built_in_policy(void)
 {
     return (Policy){.caching = geteuid() != 0 || getenv(ROOT_ASKS_VARIABLE) ? POLICY_CACHED : POLICY_EXEMPT};
 }
 
-/* The stamps are taken first, so that an edit meanwhile voids the memo. */
-static void find_anew(int fd, uint64_t site_stamp, Memo *memo)
+static Memo read_memo(int fd)
 {
-    *memo = (Memo){site_stamp, stamp_of_own_file(), clock_now(), built_in_policy(), 0};
-    Buffer output = {0};
+    Memo memo;
+    if (fd < 0 || pread(fd, &memo, sizeof memo, 0) != sizeof memo || memo.checksum != checksum_of(&memo))
+        memo = (Memo){.policy = built_in_policy()};
+    return memo;
+}
+
+static bool is_current(const Memo *memo, uint64_t site_stamp, Look look)
+{
+    Duration left = memo->good_until - clock_now();
+    if (left < 0 || left > KEEP_POLICY || memo->site_stamp != site_stamp)
+        return false;
+    return (look == LOOK_QUICKLY && memo->policy.caching != POLICY_UNCACHED && geteuid() != 0) ||
+           memo->policy.own_stamp == stamp_of_own_file();
+}
+
+/* Returns how long the result holds: 0 if qshield failed, and so may work the next time. */
+static Duration ask_helper(Policy *policy)
+{
     Helper helper = helper_start((const char *const[]){"qshield", "pass", PASS_POLICY, NULL}, false);
+    if (!helper_answers_within(&helper, HELPER_PATIENCE))
+        return KEEP_WHILE_HUNG;
+    Buffer output = {0};
     helper_finish(&helper, &output);
-    if (output.size == sizeof memo->policy) {
-        memcpy(&memo->policy, output.data, output.size);
-        memo->checksum = checksum_of(memo);
-        runtime_file_write(fd, (Bytes){(const char *)memo, sizeof *memo}, 0);
-    }
+    bool is_whole = output.size == sizeof *policy;
+    if (is_whole)
+        memcpy(policy, output.data, sizeof *policy);
     buffer_release(&output);
+    return is_whole ? KEEP_POLICY : 0;
+}
+
+/* Both stamps are taken before their files are read, so that an edit meanwhile voids the memo. */
+static void renew(int fd, uint64_t site_stamp, Memo *memo)
+{
+    Duration holds_for = ask_helper(&memo->policy);
+    memo->site_stamp = site_stamp;
+    memo->good_until = clock_now() + holds_for;
+    memo->checksum = checksum_of(memo);
+    if (holds_for)
+        runtime_file_write(fd, (Bytes){(const char *)memo, sizeof *memo}, 0);
 }
 
 /* Root asks in its own file too, and leaves no directory behind until it does. */
@@ -114,10 +133,10 @@ Policy policy_find(Look look)
     uint64_t site_stamp = stamp_of(SITE_FILE);
     if (nothing_is_set(look, site_stamp))
         return built_in_policy();
-    Memo memo;
     int fd = open_memo();
-    if (!recall(fd, site_stamp, look, &memo))
-        find_anew(fd, site_stamp, &memo);
+    Memo memo = read_memo(fd);
+    if (!is_current(&memo, site_stamp, look))
+        renew(fd, site_stamp, &memo);
     if (fd >= 0)
         close(fd);
     return memo.policy;

@@ -6,6 +6,7 @@
 #define QSHIELD_SHIMS_POLICY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define PASS_POLICY "--policy"
 
@@ -16,18 +17,23 @@ typedef enum {
 } Caching;
 
 typedef struct {
+    uint64_t own_stamp;
     Caching caching;
     bool paces_submits;
     char shared_dir[512]; /* empty for none */
 } Policy;
 
 typedef enum {
-    /* No look at the user's file, in a home that may hang, unless the result is other than POLICY_CACHED. A
-     * proxy that runs sees an edit there by itself. `shared_dir` may be missing. */
+    /*
+     * Keeps out of the user's home, which may hang, while the user is cached: a proxy that runs sees an edit
+     * there by itself. `shared_dir` may be missing.
+     */
     LOOK_QUICKLY,
     LOOK_FULLY,
 } Look;
 
 Policy policy_find(Look look);
+/* Changes with the user's settings file. */
+uint64_t stamp_of_own_file(void);
 
 #endif

@@ -8,11 +8,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +38,10 @@ void reset_signals(void)
 
 void close_from(int lowest)
 {
+#ifdef SYS_close_range /* Linux 5.9; a submit would feel the walk through /proc */
+    if (syscall(SYS_close_range, lowest, INT_MAX, 0) == 0)
+        return;
+#endif
     DIR *open_files = opendir("/proc/self/fd");
     if (!open_files)
         return;
@@ -155,6 +161,16 @@ Helper helper_start(const char *const *argv, bool may_speak)
     Helper helper = {start_helper(program, argv, ends[1], may_speak), ends[0]};
     close(ends[1]);
     return helper;
+}
+
+bool helper_answers_within(const Helper *helper, Duration patience)
+{
+    struct pollfd output = {.fd = helper->output, .events = POLLIN};
+    if (helper->pid <= 0 || poll(&output, 1, (int)(patience / MILLISECOND)) != 0)
+        return true;
+    kill(helper->pid, SIGKILL);
+    close(helper->output);
+    return false;
 }
 
 void helper_finish(const Helper *helper, Buffer *output)

@@ -3,6 +3,7 @@
 #define QSHIELD_SHIMS_SPAWN_H
 
 #include "common/buffer.h"
+#include "common/clock.h"
 #include "common/runtime.h"
 
 /* The qshield command of the tree that this executable belongs to. */
@@ -26,6 +27,8 @@ typedef struct {
 enum { HELPER_NOTICE_FD = 3 };
 
 Helper helper_start(const char *const *argv, bool may_speak);
+/* Whether it prints or ends in time. If not, it is killed and done with. */
+bool helper_answers_within(const Helper *helper, Duration patience);
 /* Waits for its end, and adds what it printed. */
 void helper_finish(const Helper *helper, Buffer *output);
 

@@ -43,16 +43,20 @@ typedef struct {
 
 static int print_policy(void)
 {
+    Policy policy;
+    memset(&policy, 0, sizeof policy);
+    policy.own_stamp = stamp_of_own_file();
     const char *const *environment = (const char *const *)environ;
     SettingsSources *sources = settings_open(environment);
     Settings settings;
     settings_resolve(sources, environment, NULL, &settings);
     settings_close(sources);
     bool is_root = geteuid() == 0;
-    bool is_cached = !settings.exempt && (settings.cache || (is_root && getenv(ROOT_ASKS_VARIABLE)));
+    /* `qshield run` outweighs the files, but not root's own variable. */
+    bool asks_by_run =
+        is_root && getenv(ROOT_ASKS_VARIABLE) && (!getenv("QSHIELD_CACHE") || environment_is_borrowed());
+    bool is_cached = !settings.exempt && (settings.cache || asks_by_run);
     Caching otherwise = settings.exempt || is_root ? POLICY_EXEMPT : POLICY_UNCACHED;
-    Policy policy;
-    memset(&policy, 0, sizeof policy);
     policy.caching = is_cached ? POLICY_CACHED : otherwise;
     policy.paces_submits = settings.max_submit_rate > 0;
     snprintf(policy.shared_dir, sizeof policy.shared_dir, "%s", settings.shared_dir);

@@ -1,9 +1,9 @@
 #include "tests/system/session.h"
 
+#include "common/commands.h"
 #include "common/files.h"
 #include "common/limits.h"
 #include "common/memory.h"
-#include "shims/commands.h"
 
 #include <signal.h>
 #include <stdlib.h>

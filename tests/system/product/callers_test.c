@@ -22,6 +22,7 @@ Test(root, is_cached_only_if_it_asks)
     cr_expect_neq(access(session.runtime, F_OK), 0);
     cr_expect_eq(cost_of_three(ARGV("env", "-u", "QSHIELD_CACHE", "qshield", "run", "qstat")), 1);
     cr_expect_eq(cost_of_three(ARGV("env", "-u", "QSHIELD_CACHE", "qstat")), 3);
+    cr_expect_eq(cost_of_three(ARGV("env", "QSHIELD_CACHE=no", "qshield", "run", "qstat")), 3);
     expect_text(all_output(ARGV("env", "-u", "QSHIELD_CACHE", "qshield", "doctor")), "root is not cached");
     write_text(session_path(".config/qshield/config"), "cache = yes\n");
     cr_expect_eq(cost_of_three(ARGV("env", "-u", "QSHIELD_CACHE", "qstat")), 0);

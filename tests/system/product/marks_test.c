@@ -8,9 +8,12 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 TestSuite(marks, .init = on_grid_engine, .fini = session_end);
+TestSuite(hung_folder, .init = on_grid_engine_in_own_tmp, .fini = session_end);
 
 static void await_line(const Process *process)
 {
@@ -178,4 +181,18 @@ Test(marks, a_shared_dir_that_stays_slow_is_not_waited_for)
     close(slow);
     WAIT_UNTIL(access(session_path("run/" RUNTIME_SLOW_SHARE), F_OK) != 0);
     cr_expect_str_neq(shared_content(), before);
+}
+
+/* A FUSE file system whose server never answers. */
+Test(hung_folder, fails_no_submit_or_change)
+{
+    int server = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+    const char *options = formatted("fd=%d,rootmode=40000,user_id=0,group_id=0", server);
+    if (server < 0 || mkdir("/tmp/hung", 0700) != 0 || mount("hung", "/tmp/hung", "fuse", 0, options) != 0)
+        cr_skip_test("there is no FUSE here");
+    session_set("QSHIELD_SHARED_DIR=/tmp/hung/qshield");
+    cr_expect_str_eq(all_output(ARGV("qsub", "-terse", "-h", "true")), "6\n");
+    cr_expect_eq(access(session_path("run/" RUNTIME_SLOW_SHARE), F_OK), 0);
+    cr_expect_eq(shimmed(ARGV("qdel", "6"))->status, 0);
+    close(server);
 }

@@ -100,6 +100,8 @@ Test(never_in_the_way, a_shim_has_lost_its_note)
     Buffer content = content_of(shim);
     replace_text(&(Buffer){content.data, content.size, 0}, SHIM_NOTE_NAME, "another-note");
     replace_file(shim, buffer_bytes(&content));
+    /* This call only execs. With any other, a shim that finds itself would fork without end. */
+    cr_assert_not(shimmed(ARGV("qstat", "--version"))->timed_out);
     expect_everything_to_work();
 }
 
