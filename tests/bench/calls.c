@@ -5,6 +5,7 @@
 #include "tests/bench/plot.h"
 #include "tests/bench/report.h"
 #include "tests/bench/timing.h"
+#include "tests/bench/workers.h"
 #include "tests/support/logged.h"
 #include "tests/support/random.h"
 
@@ -23,7 +24,7 @@ static void require_hits(int64_t before, size_t calls)
 void measure_call(const Scheduler *scheduler)
 {
     enum { JOBS = 1000, REAL_TURNS = 300 };
-    bench_begin(scheduler, UNCOUNTED);
+    bench_begin_static(scheduler);
     add_held_jobs(scheduler, JOBS);
     warm_cache(scheduler, JOBS);
     Baselines empty = baselines_open();
@@ -56,7 +57,7 @@ void measure_scale(const Scheduler *scheduler)
     Session sessions[SIZES];
     int64_t hits[SIZES];
     for (size_t i = 0; i < SIZES; i++) {
-        bench_begin(scheduler, UNCOUNTED);
+        bench_begin_static(scheduler);
         add_held_jobs(scheduler, JOBS[i]);
         warm_cache(scheduler, JOBS[i]);
         shims[i] = contender_polling(scheduler, THROUGH_SHIMS, JOBS[i]);
@@ -96,12 +97,14 @@ static const char *generate_accounting(size_t records)
 void measure_accounting(const Scheduler *scheduler)
 {
     enum { RECORDS = 700000, WARMING_CALLS = 10, REAL_TURNS = 30, JOBS_A_TURN = 10 };
-    bench_begin(scheduler, UNCOUNTED);
-    must_run(ARGV("mv", generate_accounting(RECORDS),
-                  formatted("%s/default/common/accounting", getenv("SGE_ROOT"))));
-    Contender direct = contender_running(AROUND_SHIMS, ARGV("qacct", "-j", "{job}"));
-    Contender first = contender_running(THROUGH_SHIMS, ARGV("qacct", "-j", "{job}"));
-    Contender again = contender_running(THROUGH_SHIMS, ARGV("qacct", "-j", "{job}"));
+    bench_begin_static(scheduler);
+    const char *history = generate_accounting(RECORDS);
+    act_as("root");
+    must_run(ARGV("mv", history, formatted("%s/default/common/accounting", getenv("SGE_ROOT"))));
+    act_as("user1");
+    Contender direct = contender_running(AROUND_SHIMS, ARGV("qacct", "-j", "{id}"));
+    Contender first = contender_running(THROUGH_SHIMS, ARGV("qacct", "-j", "{id}"));
+    Contender again = contender_running(THROUGH_SHIMS, ARGV("qacct", "-j", "{id}"));
     direct.prints_name = first.prints_name = again.prints_name = true;
     double warming = 0;
     for (size_t job = 1; job <= WARMING_CALLS; job++)
@@ -127,7 +130,7 @@ void measure_accounting(const Scheduler *scheduler)
 
 void measure_submit(const Scheduler *scheduler)
 {
-    bench_begin(scheduler, UNCOUNTED);
+    bench_begin_static(scheduler);
     add_held_jobs(scheduler, 100);
     warm_cache(scheduler, 100);
     Baselines empty = baselines_open();

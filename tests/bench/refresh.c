@@ -15,7 +15,7 @@ enum { LIVE_JOBS = 230000, MOST_JOBS = 700000 };
 
 static void begin_with_jobs(const Scheduler *scheduler, size_t jobs)
 {
-    bench_begin(scheduler, UNCOUNTED);
+    bench_begin_static(scheduler);
     add_held_jobs(scheduler, jobs);
     warm_cache(scheduler, jobs);
 }
@@ -136,7 +136,7 @@ void measure_busy(const Scheduler *scheduler)
     enum { REFRESHES = 10, XML_JOBS = 1000 };
     begin_with_jobs(scheduler, LIVE_JOBS);
     Baselines empty = baselines_open();
-    Contender cached = contender_running(THROUGH_SHIMS, ARGV("qstat", "-xml", "-j", "{job}"));
+    Contender cached = contender_running(THROUGH_SHIMS, ARGV("qstat", "-xml", "-j", "{id}"));
     cached.jobs = XML_JOBS;
     cached.prints_name = true;
     for (size_t job = 1; job <= XML_JOBS; job++)

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "common/limits.h"
+#include "tests/system/session.h"
 
 #include <err.h>
 #include <signal.h>
@@ -32,9 +33,15 @@ void report_machine(void)
     buffer_release(&processors);
 }
 
+static const char *prefix(void)
+{
+    const char *text = getenv(PREFIX_VARIABLE);
+    return text ? text : "";
+}
+
 void report(const char *label, const char *format, ...)
 {
-    printf("  %-*s ", LABEL_WIDTH, label);
+    printf("%s  %-*s ", prefix(), LABEL_WIDTH, label);
     va_list arguments;
     va_start(arguments, format);
     vprintf(format, arguments);
@@ -42,11 +49,28 @@ void report(const char *label, const char *format, ...)
     putchar('\n');
 }
 
-void report_target(const char *label, double value, Bound bound, double target)
+bool report_target(const char *label, double value, Bound bound, double target)
 {
     bool is_met = bound == AT_MOST ? value <= target : value >= target;
-    report(label, "%-8.*f %s (target: at %s %g)", value < 10 ? 2 : 0, value, is_met ? "met" : "MISSED",
+    report(label, "%-8.*f %s (target: at %s %.4g)", value < 10 ? 2 : 0, value, is_met ? "met" : "MISSED",
            bound == AT_MOST ? "most" : "least", target);
+    return is_met;
+}
+
+void report_real_commands(void)
+{
+    enum { WIDTH = 130 };
+    Buffer text = {0};
+    Bytes rest = bytes_of(real_commands_text());
+    for (Bytes line; bytes_take_field(&rest, '\n', &line);)
+        buffer_printf(&text, "%s      | %.*s\n", prefix(), BYTES_ARG(bytes_head(line, WIDTH)));
+    write_all(STDOUT_FILENO, buffer_bytes(&text));
+    buffer_release(&text);
+}
+
+bool is_short(void)
+{
+    return number_from_environment("BENCH_SHORT", 0);
 }
 
 void require(bool holds, const char *format, ...)

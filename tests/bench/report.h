@@ -5,9 +5,17 @@
 
 typedef enum { AT_MOST, AT_LEAST } Bound;
 
+/* What each line starts with, where measures run together. */
+#define PREFIX_VARIABLE "BENCH_PREFIX"
+
 void report_machine(void);
 void report(const char *label, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void report_target(const char *label, double value, Bound bound, double target);
+/* Returns whether it is met. */
+bool report_target(const char *label, double value, Bound bound, double target);
+/* The session's last real commands, to explain a miss. */
+void report_real_commands(void);
+/* Whether the measures are to take their short form. */
+bool is_short(void);
 
 /* Ends the measure unless `holds`: a figure counts only if the answers were right. */
 void require(bool holds, const char *format, ...) __attribute__((format(printf, 2, 3)));

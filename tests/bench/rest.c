@@ -118,7 +118,7 @@ static void report_rate(const char *label, Target *target)
 
 void measure_rest(const Scheduler *scheduler)
 {
-    bench_begin(scheduler, UNCOUNTED);
+    bench_begin_static(scheduler);
     add_held_jobs(scheduler, JOBS);
     Buffer authorization = {0};
     Target ours = {.port = open_dashboard(&authorization)};

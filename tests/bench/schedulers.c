@@ -1,129 +1,155 @@
 #include "tests/bench/schedulers.h"
 
-#include "common/memory.h"
-#include "tests/bench/gauges.h"
-#include "tests/bench/report.h"
-#include "tests/bench/timing.h"
-#include "tests/support/logged.h"
+#include "tests/support/recording.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-#define QSUB ARGV("qsub", "-h", "-b", "y", "-o", "/dev/null", "-j", "y", "-N", "{name}", "sleep", "3600")
+#define GRID_ENGINE_CALLS                                                                                    \
+    .submit = ARGV("qsub", "-b", "y", "-o", "/dev/null", "-j", "y", "-N", "{id}"), .held = ARGV("-h"),       \
+    .sleep = ARGV("sleep", "{id}"), .poll = ARGV("qstat", "-j", "{id}")
 
-const Scheduler STANDIN = {"the stand-in", "sge", .poll = ARGV("qstat", "-j"), .submit = QSUB};
+const Scheduler STANDIN = {"the stand-in", "sge", GRID_ENGINE_CALLS};
 
-const Scheduler GRID_ENGINE = {"Grid Engine",
-                               "sge",
-                               .lab = "tests/labs/gridengine-lab",
-                               .lab_variable = "GRIDENGINE_LAB",
-                               .server_pid_file = "spool/qmaster/qmaster.pid",
-                               .poll = ARGV("qstat", "-j"),
-                               .submit = QSUB};
+const Scheduler GRID_ENGINE = {
+    "Grid Engine",
+    "sge",
+    GRID_ENGINE_CALLS,
+    .lab = "tests/labs/gridengine-lab",
+    .lab_variable = "GRIDENGINE_LAB",
+    .rest = ARGV("sh", "-c",
+                 "qconf -ssconf | sed 's/^schedule_interval.*/schedule_interval 1:0:0/; /^flush_/s/1$/0/' "
+                 ">\"$SGE_ROOT/rest\" && qconf -Msconf \"$SGE_ROOT/rest\""),
+    .deferred = ARGV("-a", "203701010000"),
+    .array = ARGV("-t", "1-40"),
+    .copy = ARGV("qresub", "{ids,}"),
+    .release = ARGV("qrls", "{ids,}"),
+    .cancel = ARGV("qdel", "{ids...}"),
+    .task_id = "%.#",
+    .array_id = "%",
+    .listing = ARGV("qstat"),
+    .history = ARGV("qacct", "-j", "{id}"),
+    .one_off = ARGV("qstat", "-l", "h_rt={id}"),
+    .help = ARGV("qstat", "-help"),
+    .sliced = (const Pattern[]){ARGV("qstat", "-j", "{id}"), ARGV("qstat", "-xml", "-j", "{id}"), NULL},
+    .repetitions =
+        (const Repetition[]){
+            {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("qstat", "-j", "{id}")},
+            {"another user's jobs", OTHERS_JOBS, .call = ARGV("qstat", "-j", "{id}")},
+            {"single tasks", TASKS, .call = ARGV("qstat", "-j", "{id}")},
+            {"beside a streaming job", NO_JOBS, .call = ARGV("qstat"),
+             .meanwhile = ARGV("qrsh", "while sleep 1; do date; done")},
+            {0},
+        },
+};
 
-const Scheduler SLURM = {"Slurm",
-                         "slurm",
-                         .lab = "tests/labs/slurm-lab",
-                         .lab_variable = "SLURM_LAB_DIR",
-                         .server_pid_file = "slurmctld.pid",
-                         .poll = ARGV("squeue", "-j"),
-                         .submit = ARGV("sbatch", "-H", "-o", "/dev/null", "-J", "{name}", "--wrap=true")};
+const Scheduler SLURM = {
+    "Slurm",
+    "slurm",
+    .lab = "tests/labs/slurm-lab",
+    .lab_variable = "SLURM_LAB_DIR",
+    .daemon = "slurmctld",
+    .forgetful = "SLURM_LAB_MIN_JOB_AGE=2",
+    .roomy =
+        "SLURM_LAB_CONF=MaxJobCount=30000\nSchedulerParameters=defer,sched_interval=3600,bf_interval=3600",
+    .submit = ARGV("sbatch", "-o", "/dev/null", "-J", "{id}"),
+    .held = ARGV("-H"),
+    .deferred = ARGV("--begin=2037-01-01"),
+    .array = ARGV("--array=1-40"),
+    .sleep = ARGV("--wrap=sleep {id}"),
+    .release = ARGV("scontrol", "release", "{ids,}"),
+    .cancel = ARGV("scancel", "{ids...}"),
+    .task_id = "%_#",
+    .array_id = "%",
+    .poll = ARGV("squeue", "-j", "{id}"),
+    .listing = ARGV("squeue", "--me"),
+    .history = ARGV("sacct", "-j", "{id}"),
+    .one_off = ARGV("sacct", "-X", "--starttime", "now-{id}"),
+    .help = ARGV("squeue", "--help"),
+    .sliced = (const Pattern[]){ARGV("squeue", "-j", "{id}"), ARGV("sacct", "-j", "{id}"),
+                                ARGV("scontrol", "show", "job", "{id}"), NULL},
+    .repetitions =
+        (const Repetition[]){
+            {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("squeue", "-j", "{id}")},
+            {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("scontrol", "show", "job", "{id}")},
+            {"another user's jobs", OTHERS_JOBS, .call = ARGV("squeue", "-j", "{id}")},
+            {"single tasks", TASKS, .call = ARGV("scontrol", "show", "job", "{id}")},
+            {"states alone", OWN_JOBS, .call = ARGV("squeue", "--only-job-state", "-j", "{id}")},
+            {"beside a verb that only reads", NO_JOBS, .call = ARGV("squeue", "--me"),
+             .beside = ARGV("scontrol", "errnumstr", "2017")},
+            {"beside a streaming job", NO_JOBS, .call = ARGV("squeue", "--me"),
+             .meanwhile = ARGV("srun", "sh", "-c", "while sleep 1; do date; done")},
+            {0},
+        },
+};
 
-static Session sessions[8];
-static size_t session_count;
+const Scheduler PBS = {
+    "PBS",
+    "pbs",
+    .lab_source = "TEST_PBS_LAB",
+    .lab_variable = "PBS_LAB",
+    .rest = ARGV("qmgr", "-c", "set server scheduling = False"),
+    .submit = ARGV("qsub", "-j", "oe", "-o", "/dev/null", "-m", "n", "-N", "{id}"),
+    .held = ARGV("-h"),
+    .deferred = ARGV("-a", "203701010000"),
+    .array = ARGV("-J", "1-40"),
+    .sleep = ARGV("--", "/bin/sleep", "{id}"),
+    .release = ARGV("qrls", "{ids...}"),
+    .cancel = ARGV("qdel", "{ids...}"),
+    .erase = ARGV("qdel", "-x", "{ids...}"),
+    .task_id = "%[#]",
+    .array_id = "%[]",
+    .poll = ARGV("qstat", "-f", "{id}"),
+    .listing = ARGV("qstat"),
+    .history = ARGV("qstat", "-x", "-f", "{id}"),
+    .one_off = ARGV("qselect", "-N", "n{id}"),
+    .help = ARGV("qstat", "--version"),
+    .sliced = (const Pattern[]){ARGV("qstat", "-f", "{id}"), ARGV("qstat", "{id}"), NULL},
+    .repetitions =
+        (const Repetition[]){
+            {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("qstat", "-f", "{id}")},
+            {"another user's jobs", OTHERS_JOBS, .call = ARGV("qstat", "-f", "{id}")},
+            {"single tasks", TASKS, .call = ARGV("qstat", "-f", "{id}")},
+            {"a repeated option", OWN_JOBS,
+             .call = ARGV("qstat", "-f", "{id}", "-f", "{id}", "-F", "json", "-x")},
+            {0},
+        },
+};
 
-static void end_sessions(void)
+const Scheduler LSF = {
+    "LSF",
+    "lsf",
+    .lab_source = "TEST_LSF_LAB",
+    .lab_variable = "LSF_LAB",
+    .forgetful = "LSF_LAB_CLEAN_PERIOD=20",
+    .blocks_in_outage = true,
+    .submit = ARGV("bsub", "-o", "/dev/null", "-J", "{id}"),
+    .held = ARGV("-H"),
+    .deferred = ARGV("-R", "select[mem>99999999]"),
+    .array = ARGV("-J", "{id}[1-40]"),
+    .sleep = ARGV("sleep {id}"),
+    .release = ARGV("bresume", "{ids...}"),
+    .cancel = ARGV("bkill", "{ids...}"),
+    .task_id = "%[#]",
+    .array_id = "%",
+    .poll = ARGV("bjobs", "{id}"),
+    .listing = ARGV("bjobs", "-w"),
+    .history = ARGV("bjobs", "-l", "{id}"),
+    .one_off = ARGV("bjobs", "-J", "n{id}"),
+    .help = ARGV("bjobs", "-h"),
+    .sliced = (const Pattern[]){ARGV("bjobs", "{id}"), ARGV("bjobs", "-l", "{id}"), NULL},
+    .repetitions =
+        (const Repetition[]){
+            {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("bjobs", "{id}")},
+            {"another user's jobs", OTHERS_JOBS, .call = ARGV("bjobs", "{id}")},
+            {"lone array ids", ARRAYS, .call = ARGV("bjobs", "{id}")},
+            {"beside a streaming job", NO_JOBS, .call = ARGV("bjobs", "-w"),
+             .meanwhile = ARGV("bsub", "-I", "while sleep 1; do date; done")},
+            {0},
+        },
+};
+
+const char *lab_script(const Scheduler *scheduler)
 {
-    while (session_count) {
-        session = sessions[--session_count];
-        session_end();
-    }
-}
-
-static void begin_in_lab(const Scheduler *scheduler, Counting counting)
-{
-    session = (Session){.dialect = scheduler->dialect,
-                        .run = process_run,
-                        .directory = duplicate("/tmp/qshield-test.XXXXXX")};
-    require(mkdtemp(session.directory), "cannot make %s: %m", session.directory);
-    session.log = formatted("%s/counted/log", session.directory);
-    const char *path = getenv("PATH");
-    if (counting == COUNTED) {
-        must_run(ARGV(formatted("%s/counter", own_folder()), session_path("counted"), "qstat", "qacct",
-                      "squeue", "sacct", "scontrol", "sinfo"));
-        path = formatted("%s:%s", session_path("counted"), path);
-    }
-    session_begin(product_tree(), path, (const char *const *)environ);
-}
-
-/* The shim sends all of it to the proxy, so an empty one would flatter it. */
-static void fill_environment(void)
-{
-    enum { VARIABLES = 50 };
-    for (int i = 0; i < VARIABLES; i++)
-        session_set(formatted("MODULE_%02d_ROOT=/opt/apps/software/module-%02d/1.2.3-foss-2023a", i, i));
-}
-
-void bench_begin(const Scheduler *scheduler, Counting counting)
-{
-    if (scheduler->lab)
-        begin_in_lab(scheduler, counting);
-    else
-        standin_session_begin("sge", "sge");
-    fill_environment();
-    lift_budget();
-    session_set("QSHIELD_INTERVAL=1d");
-    session_set("QSHIELD_IDLE_EXIT=30m");
-    if (!session_count)
-        atexit(end_sessions);
-    sessions[session_count++] = session;
-}
-
-void use_default_settings(void)
-{
-    session_set("QSHIELD_INTERVAL=");
-    session_set("QSHIELD_RATE=");
-    session_set("QSHIELD_BURST=");
-}
-
-void add_held_jobs(const Scheduler *scheduler, size_t count)
-{
-    if (!scheduler->lab) {
-        standin(ARGV("generate", formatted("%zu", count), "held"));
-        return;
-    }
-    Contender submit = contender_submitting(scheduler, AROUND_SHIMS);
-    for (size_t job = 1; job <= count; job++)
-        run_once(&submit, job);
-    contender_release(&submit);
-}
-
-void await_rest(void)
-{
-    pid_t proxy = proxy_pid();
-    require(proxy, "no proxy runs in %s", session.runtime);
-    for (int calm = 0; calm < 3; calm = process_figure(proxy, "status", "Threads") == 1 ? calm + 1 : 0) {
-        leave_if_interrupted();
-        clock_sleep(10 * MILLISECOND);
-    }
-}
-
-static size_t largest_view(void)
-{
-    const json_t *views = json_object_get(proxy_status(), "views");
-    json_int_t largest = 0;
-    for (size_t i = 0; i < json_array_size(views); i++)
-        largest = later_of(largest, json_integer_value(json_object_get(json_array_get(views, i), "jobs")));
-    return (size_t)largest;
-}
-
-void warm_cache(const Scheduler *scheduler, size_t jobs)
-{
-    enum { POLLS = 20 };
-    Contender poll = contender_polling(scheduler, THROUGH_SHIMS, jobs);
-    for (size_t job = 1; job <= POLLS; job++)
-        run_once(&poll, job);
-    await_rest();
-    require(largest_view() >= jobs, "the proxy stored %zu of %zu jobs", largest_view(), jobs);
-    contender_release(&poll);
+    const char *named = scheduler->lab_source ? getenv(scheduler->lab_source) : NULL;
+    return named && *named ? named : scheduler->lab;
 }

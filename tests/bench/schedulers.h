@@ -1,38 +1,59 @@
-/* The schedulers that the measures run on, and sessions on them. Job N is named gN on each. */
+/* The schedulers that the measures run on. */
 #ifndef QSHIELD_BENCH_SCHEDULERS_H
 #define QSHIELD_BENCH_SCHEDULERS_H
 
-#include "tests/system/standin_session.h"
+#include "tests/support/pattern.h"
+
+enum { ARRAY_TASKS = 40 };
+
+typedef enum { OWN_JOBS, FORGOTTEN_JOBS, OTHERS_JOBS, TASKS, ARRAYS, NO_JOBS } Subjects;
+
+/* A call that is made again and again, for each of its subjects. */
+typedef struct {
+    const char *label;
+    Subjects subjects;
+    Pattern call;
+    Pattern beside;    /* optional: run before each pass, and not counted */
+    Pattern meanwhile; /* optional: runs throughout, and is not counted */
+} Repetition;
 
 typedef struct {
     const char *name;
     const char *dialect;
-    const char *lab; /* NULL for the stand-in */
-    const char *lab_variable;
-    const char *server_pid_file; /* below the lab's directory */
-    const char *const *poll;     /* the job's number follows */
-    const char *const *submit;   /* of a held job; "{name}" stands for its name */
+    const char *lab;          /* its script; NULL for the stand-in */
+    const char *lab_source;   /* or the variable that names it */
+    const char *lab_variable; /* that names its directory */
+    const char *daemon;       /* what the script's `stop` and `freeze` take, if anything */
+    const char *forgetful;    /* NAME=VALUE, for a lab that soon forgets ended jobs */
+    const char *roomy;        /* and for one that takes 30,000 jobs */
+    Pattern rest;             /* optional: as root, stops the scheduler's periodic runs */
+    bool blocks_in_outage;
+
+    /* The parts of a submit, in order. {id} is the job's name, and in the last the seconds that it sleeps. */
+    Pattern submit;
+    Pattern held;
+    Pattern deferred;
+    Pattern array;
+    Pattern sleep;
+    Pattern copy; /* optional: submits copies of jobs, far faster */
+    Pattern release;
+    Pattern cancel;
+    Pattern erase; /* optional: cancels, and leaves no history */
+
+    const char *task_id;  /* `%` stands for the job's number and `#` for the task's */
+    const char *array_id; /* likewise */
+    Pattern poll;         /* these two show the names of live jobs; of others only beside DONE */
+    Pattern listing;
+    Pattern history;
+    Pattern one_off; /* another {id} makes it another question, which no cache can answer */
+    Pattern help;
+    const Pattern *sliced;         /* NULL-terminated */
+    const Repetition *repetitions; /* up to one without a label */
 } Scheduler;
 
-extern const Scheduler STANDIN;
-extern const Scheduler GRID_ENGINE;
-extern const Scheduler SLURM;
+extern const Scheduler STANDIN, GRID_ENGINE, SLURM, PBS, LSF;
 
-typedef enum { UNCOUNTED, COUNTED } Counting;
-
-/*
- * Starts a session with the environment of a login shell, an interval of a day and no budget to speak of.
- * Several can exist: keep copies of `session`. All end when the program does.
- */
-void bench_begin(const Scheduler *scheduler, Counting counting);
-/* For the calls from now on. */
-void use_default_settings(void);
-
-/* Around the shims. */
-void add_held_jobs(const Scheduler *scheduler, size_t count);
-/* Polls jobs until the proxy has stored all of them. */
-void warm_cache(const Scheduler *scheduler, size_t jobs);
-/* Waits until the proxy runs no query. */
-void await_rest(void);
+/* NULL if it has none, or none is named. */
+const char *lab_script(const Scheduler *scheduler);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/limits.h"
 #include "common/memory.h"
+#include "tests/bench/jobs.h"
 #include "tests/bench/report.h"
 #include "tests/support/logged.h"
 #include "tests/support/random.h"
@@ -24,6 +25,14 @@ void samples_add(Samples *samples, double value)
 {
     samples->values = make_room(samples->values, samples->count, &samples->capacity, sizeof value);
     samples->values[samples->count++] = value;
+}
+
+double mean(const Samples *samples)
+{
+    double sum = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        sum += samples->values[i];
+    return sum / (double)samples->count;
 }
 
 static int compare_values(const void *a, const void *b)
@@ -56,7 +65,6 @@ Contender contender_running(Route route, const char *const *argv)
 Contender contender_polling(const Scheduler *scheduler, Route route, size_t jobs)
 {
     Contender contender = contender_running(route, scheduler->poll);
-    words_add(&contender.argv, "{job}");
     contender.jobs = jobs;
     contender.prints_name = true;
     return contender;
@@ -64,7 +72,10 @@ Contender contender_polling(const Scheduler *scheduler, Route route, size_t jobs
 
 Contender contender_submitting(const Scheduler *scheduler, Route route)
 {
-    return contender_running(route, scheduler->submit);
+    Words argv = submit_command(scheduler, (Plan){.held = true}, "{name}");
+    Contender contender = contender_running(route, words_list(&argv));
+    words_release(&argv);
+    return contender;
 }
 
 void contender_release(Contender *contender)
@@ -120,7 +131,7 @@ double run_once(Contender *contender, size_t job)
     const char *argv[MOST_ARGUMENTS + 1] = {0};
     for (size_t i = 0; i < contender->argv.count && i < MOST_ARGUMENTS; i++) {
         const char *word = contender->argv.items[i];
-        argv[i] = strcmp(word, "{job}") == 0 ? name + 1 : strcmp(word, "{name}") == 0 ? name : word;
+        argv[i] = strcmp(word, "{id}") == 0 ? name + 1 : strcmp(word, "{name}") == 0 ? name : word;
     }
     int ends[2];
     require(pipe2(ends, O_CLOEXEC) == 0, "cannot make a pipe: %m");

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_BENCH_TIMING_H
 #define QSHIELD_BENCH_TIMING_H
 
-#include "tests/bench/schedulers.h"
+#include "tests/bench/sessions.h"
 
 typedef struct {
     double *values;
@@ -11,12 +11,13 @@ typedef struct {
 } Samples;
 
 void samples_add(Samples *samples, double value);
+double mean(const Samples *samples);
 /* 0.5 is the median. */
 double quantile(Samples *samples, double share);
 
 typedef struct {
     char *program;
-    Words argv; /* "{job}" stands for a job's number and "{name}" for its name */
+    Words argv; /* "{id}" stands for a job's number and "{name}" for its name */
     Words environment;
     size_t jobs;        /* each turn is about one of the jobs 1 to `jobs` */
     bool prints_name;   /* of the job */

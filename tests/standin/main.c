@@ -1,6 +1,6 @@
 /* A stand-in scheduler: one program, which acts by the name that it is called by. */
+#include "common/commands.h"
 #include "common/memory.h"
-#include "shims/commands.h"
 #include "tests/standin/server.h"
 #include "tests/support/logged.h"
 #include "tests/support/process.h"

@@ -1,4 +1,4 @@
-/* How many commands reach the scheduler. */
+/* Thousands of callers at once. */
 #include "common/files.h"
 #include "common/limits.h"
 #include "common/memory.h"
@@ -15,8 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CALLERS = 10000, POLLED_JOBS = 1000, CROWD_SECONDS = 120 };
-#define SWEEP (5 * SECOND)
+enum { CALLERS = 10000, CROWD_SECONDS = 120 };
 
 /* Into a file, as pipes would need more descriptors than the limit allows. */
 static pid_t start_caller(const char *program, size_t job)
@@ -57,7 +56,6 @@ void measure_crowd(const Scheduler *scheduler)
     /* On a machine that cannot carry the crowd, the kernel ends it: nothing of ours might get to run. */
     alarm(CROWD_SECONDS);
     bench_begin(scheduler, COUNTED);
-    use_default_settings();
     add_held_jobs(scheduler, count);
     mkdir(session_path("answers"), 0700);
     struct rlimit descriptors;
@@ -84,71 +82,4 @@ void measure_crowd(const Scheduler *scheduler)
            cpu_seconds(proxy_pid()));
     report_target("right answers", (double)answered, AT_LEAST, (double)count);
     report_target("real commands", (double)real_status_commands(), AT_MOST, 10);
-}
-
-static pid_t server_pid(const Scheduler *scheduler)
-{
-    Buffer content = {0};
-    read_file(formatted("%s/%s", getenv(scheduler->lab_variable), scheduler->server_pid_file), KIB, &content);
-    pid_t pid = (pid_t)strtol(buffer_text(&content), NULL, 10);
-    buffer_release(&content);
-    return pid;
-}
-
-typedef struct {
-    double cpu; /* the server's, in seconds */
-    double seconds;
-    size_t calls;
-} Spell;
-
-/* Polls each job once a sweep, evenly spread. Without `poll` the server is left alone. */
-static void add_sweeps(Spell *spell, pid_t server, Contender *poll, size_t sweeps)
-{
-    double cpu = cpu_seconds(server);
-    Moment began = clock_now();
-    for (size_t call = 0; call < sweeps * POLLED_JOBS; call++) {
-        if (poll)
-            run_once(poll, 1 + call % POLLED_JOBS);
-        Duration early = began + (Duration)(call + 1) * SWEEP / POLLED_JOBS - clock_now();
-        if (early > 0)
-            clock_sleep(early);
-    }
-    spell->cpu += cpu_seconds(server) - cpu;
-    spell->seconds += in_seconds(clock_now() - began);
-    spell->calls += sweeps * POLLED_JOBS;
-}
-
-static void report_spell(const char *label, const Spell *spell)
-{
-    report(formatted("server's CPU time, %s", label), "%.1f ms a sweep, which took %.1f s",
-           spell->cpu * 1e3 * POLLED_JOBS / (double)spell->calls,
-           spell->seconds * POLLED_JOBS / (double)spell->calls);
-}
-
-void measure_polling(const Scheduler *scheduler)
-{
-    enum { SWEEPS = 12 };
-    bench_begin(scheduler, COUNTED);
-    use_default_settings();
-    add_held_jobs(scheduler, POLLED_JOBS);
-    pid_t server = server_pid(scheduler);
-    Contender shim = contender_polling(scheduler, THROUGH_SHIMS, POLLED_JOBS);
-    Contender direct = contender_polling(scheduler, AROUND_SHIMS, POLLED_JOBS);
-    Spell alone = {0};
-    Spell polled = {0};
-    Spell shielded = {0};
-    add_sweeps(&polled, server, &direct, 1);
-    add_sweeps(&alone, server, NULL, 1);
-    add_sweeps(&shielded, server, &shim, 1);
-    size_t at_first = real_status_commands();
-    add_sweeps(&shielded, server, &shim, SWEEPS - 1);
-    size_t commands = real_status_commands();
-    add_sweeps(&alone, server, NULL, 1);
-    add_sweeps(&polled, server, &direct, 1);
-    report_spell("with no calls", &alone);
-    report_spell("polled directly", &polled);
-    report_spell("polled through the shims", &shielded);
-    report(formatted("real commands for %zu calls, from a cold start", shielded.calls),
-           "%zu, of which %zu in the first sweep", commands, at_first);
-    report_target("calls for each real command", (double)shielded.calls / (double)commands, AT_LEAST, 1000);
 }
