@@ -1,5 +1,6 @@
 #include "proxy/dialects/common.h"
 
+#include "common/files.h"
 #include "common/limits.h"
 
 #include <inttypes.h>
@@ -23,6 +24,39 @@ bool has_any(Bytes bytes, const char *const *phrases)
         if (bytes_has(bytes, *phrases))
             return true;
     return false;
+}
+
+void add_all_words(Words *words, const char *const *list)
+{
+    for (; *list; list++)
+        words_add(words, *list);
+}
+
+/* Without its comment and its quotes. */
+static Bytes setting_value(Bytes text)
+{
+    text = bytes_trim(bytes_head(text, bytes_find(text, "#")));
+    return bytes_take_prefix(&text, "\"") ? bytes_head(text, bytes_find(text, "\"")) : text;
+}
+
+void read_setting(const Invocation *invocation, const char *path, const char *name, Buffer *value)
+{
+    const char *chosen = environment_get(invocation->environment, name);
+    Buffer file = {0};
+    if (chosen)
+        buffer_set(value, bytes_of(chosen));
+    else if (read_file(path, MIB, &file))
+        for (Bytes rest = buffer_bytes(&file), line, key; bytes_take_line(&rest, &line);)
+            if (bytes_take_field(&line, '=', &key) && bytes_is(bytes_trim(key), name))
+                buffer_set(value, setting_value(line));
+    buffer_release(&file);
+}
+
+int signal_in_status(int status)
+{
+    enum { SHELL_BASE = 128, PBS_BASE = 256, LAST_SIGNAL = 64 };
+    int signal = status > PBS_BASE ? status - PBS_BASE : status > SHELL_BASE ? status - SHELL_BASE : 0;
+    return signal <= LAST_SIGNAL ? signal : 0;
 }
 
 size_t add_number_list(Words *args, const JobKey *keys, size_t key_count)

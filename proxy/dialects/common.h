@@ -8,6 +8,17 @@
 bool take_job_number(Bytes *rest, uint64_t *number);
 /* Whether `bytes` holds one of the NULL-terminated `phrases`. */
 bool has_any(Bytes bytes, const char *const *phrases);
+/* Adds each of the NULL-terminated `list`. */
+void add_all_words(Words *words, const char *const *list);
+
+/*
+ * Sets `value` as the scheduler's commands would read it: from the variable `name`, else from the last
+ * `name=value` line of the file at `path`. Leaves it alone if neither has it.
+ */
+void read_setting(const Invocation *invocation, const char *path, const char *name, Buffer *value);
+
+/* The signal that ended a job, if its exit status is a shell's 128 + N or PBS's 256 + N; else 0. */
+int signal_in_status(int status);
 
 /*
  * Adds one argument with the numbers of the first sorted `keys`, each once, joined by commas. Returns how

@@ -1,6 +1,6 @@
 /* Every dialect's reading of arguments: classifier, bulk command, change commands and ids. */
+#include "common/commands.h"
 #include "common/limits.h"
-#include "shims/commands.h"
 #include "tests/fuzz/sample.h"
 
 #include <string.h>

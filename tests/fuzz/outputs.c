@@ -1,5 +1,4 @@
-/* Every dialect's reading of output: judge, cutter, assembler, job list, outcomes, submits, probe, accounting
- * file. */
+/* Every dialect's reading of output: callers' commands, the proxy's own, submits, the probe, accounting. */
 #include "common/memory.h"
 #include "tests/fuzz/sample.h"
 
@@ -35,6 +34,9 @@ static void check_call(const Sample *sample)
     CallKind kind = sample->classified.call.kind;
     if (kind != CALL_WHOLE && kind != CALL_SLICED)
         return;
+    const Classified *call = &sample->classified;
+    Tariff tariff = call->dialect->tariff(&call->invocation, &call->call, QUERY_OWN);
+    require(tariff.loads <= SCOPE_CLUSTER, "a call has a tariff");
     Judged judged = judge_output(&sample->classified, sample->output);
     check_verdict(judged.verdict, sample->output);
     judged_release(&judged);
@@ -50,9 +52,16 @@ static void check_job(JobSink *sink, const JobInfo *job)
 {
     (void)sink;
     require((unsigned)job->state < JOB_STATE_COUNT, "a job has a state");
-    const Bytes texts[] = {job->id, job->name, job->user, job->queue, job->native_state, job->hosts};
+    require(job->outcome <= OUTCOME_NOT_STARTED, "a job has an outcome");
+    const Bytes texts[] = {job->id,           job->name,  job->user,   job->queue,
+                           job->native_state, job->hosts, job->reason, job->cluster};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         touch(texts[i]);
+    const Bytes paths[] = {job->stdout_path, job->stderr_path, job->work_dir};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        touch(paths[i]);
+        require(!paths[i].size || bytes_starts(paths[i], "/"), "a path is absolute");
+    }
 }
 
 static Ending ending_of(void *source)
@@ -66,21 +75,37 @@ static Reader reader_over(Output *output)
     return (Reader){.end = ending_of, .source = output, .unread = output->out, .drained = true};
 }
 
-static void check_job_list(const Sample *sample)
+typedef enum { READ_JOB_LIST, READ_WATCH, READ_OUTCOMES, READ_DETAILS, READ_COUNTS, READ_KINDS } ReadKind;
+
+/* Doubtful if the dialect has no such reader. */
+static Verdict read_as(ReadKind kind, const Sample *sample, const Invocation *invocation, Reader *reader)
 {
     const Dialect *dialect = sample->classified.dialect;
+    JobSink sink = {check_job};
+    if (kind == READ_JOB_LIST)
+        return dialect->read_job_list(invocation, sample->variant, reader, &sink);
+    if (kind == READ_WATCH && dialect->read_watch)
+        return dialect->read_watch(invocation, sample->variant, reader, &sink);
+    if (kind == READ_OUTCOMES && dialect->read_outcomes)
+        return dialect->read_outcomes(invocation, reader, &sink);
+    if (kind == READ_DETAILS && dialect->read_details)
+        return dialect->read_details(invocation, reader, &sink);
+    if (kind == READ_COUNTS && dialect->read_counts)
+        return dialect->read_counts(invocation, reader, &(JobCounts){COUNT_UNKNOWN, COUNT_UNKNOWN});
+    return VERDICT_DOUBTFUL;
+}
+
+static void check_own_queries(const Sample *sample)
+{
     Invocation invocation = sample->classified.invocation;
     invocation.args += invocation.arg_count;
     invocation.arg_count = 0;
     Output output = sample->output;
-    JobSink sink = {check_job};
-    Reader reader = reader_over(&output);
-    check_verdict(dialect->read_job_list(&invocation, sample->variant, &reader, &sink), output);
-    reader_release(&reader);
-    reader = reader_over(&output);
-    if (dialect->read_outcomes)
-        check_verdict(dialect->read_outcomes(&invocation, &reader, &sink), output);
-    reader_release(&reader);
+    for (ReadKind kind = 0; kind < READ_KINDS; kind++) {
+        Reader reader = reader_over(&output);
+        check_verdict(read_as(kind, sample, &invocation, &reader), output);
+        reader_release(&reader);
+    }
 }
 
 static void check_lines(const Sample *sample)
@@ -109,7 +134,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!sample_read((Bytes){(const char *)data, size}, &sample))
         return 0;
     check_call(&sample);
-    check_job_list(&sample);
+    check_own_queries(&sample);
     check_lines(&sample);
     sample_release(&sample);
     return 0;

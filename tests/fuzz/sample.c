@@ -1,8 +1,8 @@
 #include "tests/fuzz/sample.h"
 
+#include "common/commands.h"
 #include "common/files.h"
 #include "common/memory.h"
-#include "shims/commands.h"
 
 #include <err.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { HEAD_BYTES = 3, KILLED = 0x80, VARIANTS = 2, SEED_BYTES = 16384 };
+enum { HEAD_BYTES = 3, KILLED = 0x80, VARIANTS = 4, SEED_BYTES = 16384 };
 #define SECTION_END '\xfe'
 
 static Bytes take_section(Bytes *rest)

@@ -2,10 +2,10 @@
  * Fills the corpus in $FUZZ_CORPUS. This file is linked with the dialects' unit tests, and the linker's
  * --wrap shows it all that they feed to a dialect: recordings, bulk outputs and other vendors' layouts.
  */
+#include "common/commands.h"
 #include "common/marks.h"
 #include "common/version.h"
 #include "common/wire.h"
-#include "shims/commands.h"
 #include "tests/fuzz/sample.h"
 
 #include <criterion/criterion.h>
@@ -18,7 +18,10 @@ WRAPPED(classified_release);
 WRAPPED(judge_output);
 WRAPPED(cut_output);
 WRAPPED(collect_job_list);
+WRAPPED(collect_watch);
 WRAPPED(collect_outcomes);
+WRAPPED(collect_details);
+WRAPPED(collect_counts);
 
 static const char *corpus(void)
 {
@@ -58,7 +61,25 @@ Collected __wrap_collect_outcomes(const Classified *classified, Output output)
     return __real_collect_outcomes(classified, output);
 }
 
-Test(seeds, every_command_with_submit_and_ledger_lines)
+Collected __wrap_collect_watch(const Classified *classified, unsigned variant, Output output)
+{
+    sample_save(corpus(), classified, variant, output);
+    return __real_collect_watch(classified, variant, output);
+}
+
+Collected __wrap_collect_details(const Classified *classified, Output output)
+{
+    sample_save(corpus(), classified, 0, output);
+    return __real_collect_details(classified, output);
+}
+
+Verdict __wrap_collect_counts(const Classified *classified, Output output, JobCounts *counts)
+{
+    sample_save(corpus(), classified, 0, output);
+    return __real_collect_counts(classified, output, counts);
+}
+
+Test(seeds, every_command_with_submit_and_accounting_lines)
 {
     const char *lines = "12\n13.server\nYour job 14 (\"a\") has been submitted\nSubmitted batch job 15\n"
                         "Job <16> is submitted to queue <q>.\n"

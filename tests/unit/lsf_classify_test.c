@@ -109,7 +109,9 @@ static void expect_views(Classified a, Classified b, bool same)
 
 Test(lsf_classify, spellings_of_one_layout_share_a_view)
 {
-    expect_views(on_volclava(ARGV("bjobs", "-aw", "1")), on_volclava(ARGV("bjobs", "2", "3[1]", "-w")), true);
+    expect_views(on_volclava(ARGV("bjobs", "-aw", "1")), on_volclava(ARGV("bjobs", "3[1]", "-w")), true);
+    expect_views(on_volclava(ARGV("bjobs", "-aw", "1", "4")), on_volclava(ARGV("bjobs", "2", "3[1]", "-w")),
+                 true);
     expect_views(on_ibm(ARGV("bjobs", "-noheader", "-o", "stat", "1")), on_ibm(ARGV("bjobs", "-ostat", "2")),
                  true);
     expect_views(on_volclava(ARGV("bjobs", "-w", "1")), on_volclava(ARGV("bjobs", "-W", "1")), false);
@@ -131,7 +133,9 @@ static void expect_bulk(Classified call, unsigned variant, const char *expected)
 
 Test(lsf_classify, bulk_commands)
 {
-    expect_bulk(on_volclava(ARGV("bjobs", "-u", "all", "-w", "7")), 0, "bjobs -w -a -u user1");
+    expect_bulk(on_volclava(ARGV("bjobs", "-u", "all", "-w", "7")), 0, "bjobs -w -a -u user1 -J *");
+    expect_bulk(on_volclava(ARGV("bjobs", "-w", "7")), 1, "bjobs -w -a -u user1");
+    expect_bulk(on_volclava(ARGV("bjobs", "-w", "7", "8")), 0, "bjobs -w -a -u user1");
     expect_bulk(on_volclava(ARGV("bjobs", "-l", "7[1-2]")), 0, "bjobs -l 7 2147483647");
     expect_bulk(on_volclava(ARGV("bhist", "-l", "-n2", "9", "7[1-2]")), 0, "bhist -l -n 2 7 9");
     expect_bulk(on_ibm(ARGV("bjobs", "-o exit_code", "-noheader", "7")), 0,
@@ -170,7 +174,7 @@ Test(lsf_changes, a_submit_shows_its_id_once_that_is_complete)
     JobKeys jobs = {0};
     LSF_DIALECT.submitted_jobs("bsub",
                                bytes_of("Memory reservation is (MB): 100\n"
-                                        "Job <41> is submitted to default queue <normal>.\n"
+                                        "Line#1 Job <41> is submitted to default queue <normal>.\n"
                                         "Line#2 Job <42> is submitted to queue <short>.\n"
                                         "Job <7> is finished\n"
                                         "Job <43"),
@@ -178,6 +182,16 @@ Test(lsf_changes, a_submit_shows_its_id_once_that_is_complete)
     cr_assert_eq(jobs.count, 2);
     cr_expect_eq(jobs.items[0], job_plain(41));
     cr_expect_eq(jobs.items[1], job_plain(42));
+    keys_release(&jobs);
+}
+
+Test(lsf_changes, an_interactive_jobs_output_shows_no_id)
+{
+    JobKeys jobs = {0};
+    LSF_DIALECT.submitted_jobs(
+        "bsub", bytes_of("Job <41> is submitted to queue <a>.\nJob <900> is submitted to queue <a>.\n"),
+        &jobs);
+    cr_expect(jobs.count == 1 && jobs.items[0] == job_plain(41));
     keys_release(&jobs);
 }
 
@@ -193,6 +207,8 @@ Test(lsf_changes, name_their_jobs_or_admit_that_they_cannot)
         {ARGV("brequeue", "-eH", "12"), 1, job_plain(12)},
         {ARGV("bswitch", "8", "12"), 1, job_plain(12)},
         {ARGV("bmod", "-Wn", "-q", "short", "12[4]"), 1, job_task(12, 4)},
+        {ARGV("bpost", "-i", "1", "-d", "half way", "12"), 1, job_plain(12)},
+        {ARGV("bresize", "release", "all", "12"), 1, job_plain(12)},
         {ARGV("bmig", "12[4]"), 1, job_task(12, 4)},
         {ARGV("bchkpnt", "-k", "12"), 0, 0},
         {ARGV("brun", "-m", "7", "12"), 0, 0},

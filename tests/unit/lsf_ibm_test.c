@@ -1,5 +1,6 @@
 /* Inputs written for these tests in the layouts of IBM LSF. None of them came from a real one. */
 #include "common/memory.h"
+#include "tests/unit/job_members.h"
 #include "tests/unit/lsf_versions.h"
 
 #include <time.h>
@@ -69,6 +70,11 @@ Test(lsf_ibm, a_setting_that_may_change_an_ended_jobs_status_is_left_to_the_real
     const char *const *environment = ARGV("LSB_BJOBS_CONSISTENT_EXIT_CODE=Y");
     expect_slice(classify_argv(&LSF_DIALECT, IBM, ARGV("bjobs", "72[2]"), environment), 0, TABLE, NULL);
     expect_slice(classify_argv(&LSF_DIALECT, IBM, ARGV("bjobs", "71"), environment), 0, TABLE, HEADER ROW_71);
+    environment = ARGV("LSF_ENVDIR=tests/recordings/lsf");
+    expect_slice(classify_argv(&LSF_DIALECT, IBM, ARGV("bjobs", "72[2]"), environment), 0, TABLE, NULL);
+    environment = ARGV("LSF_ENVDIR=tests/recordings/lsf", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N");
+    expect_slice(classify_argv(&LSF_DIALECT, IBM, ARGV("bjobs", "72[2]"), environment), 0, TABLE,
+                 HEADER ROW_72_2);
 }
 
 Test(lsf_ibm, a_sites_own_columns_are_not_cut)
@@ -201,11 +207,13 @@ Test(lsf_ibm, job_list_by_fields)
     Classified call = on_ibm(ARGV("bjobs"));
     Collected list = collect_job_list(
         &call, 0,
-        output_of(
-            "JOBID|JOBINDEX|STAT|USER|QUEUE|EXIT_CODE|EXEC_HOST|SUBMIT_TIME|START_TIME|FINISH_TIME|JOB_NAME\n"
-            "71|0|UNKWN|user1|long|-|8*n1:4*n2|Mar  9 08:15|Mar  9 08:16|Mar 12 08:16 L|a|b\n"
-            "72|2|EXIT|user1|short|3|n1|Mar  9 08:15|Mar  9 08:16|Mar  9 08:20 L|map[2]\n",
-            "", 0));
+        output_of("JOBID|JOBINDEX|STAT|USER|QUEUE|EXIT_CODE|EXEC_HOST|SUBMIT_TIME|START_TIME|FINISH_TIME|"
+                  "RUN_TIME|CPU_USED|MAX_MEM|EXIT_REASON|PEND_REASON|JOB_NAME\n"
+                  "71|0|UNKWN|user1|long|-|8*n1:4*n2|Mar  9 08:15|Mar  9 08:16|Mar 12 08:16 L|"
+                  "9 second(s)|1.0 second(s)|5 Mbytes|-|-|a|b\n"
+                  "72|2|EXIT|user1|short|3|n1|Mar  9 08:15|Mar  9 08:16|Mar  9 08:20 L|"
+                  "270 second(s)|2.5 second(s)|1.5 Gbytes|TERM_MEMLIMIT: job killed|-|map[2]\n",
+                  "", 0));
     cr_assert(list.verdict == VERDICT_DATA && list.count == 2);
     const JobInfo *live = collected_job(&list, job_plain(71));
     const JobInfo *ended = collected_job(&list, job_task(72, 2));
@@ -214,6 +222,9 @@ Test(lsf_ibm, job_list_by_fields)
     expect_bytes(live->hosts, "n1,n2");
     cr_expect(live->state == JOB_RUNNING && !live->end_time && !live->has_exit_status);
     cr_expect(ended->state == JOB_FAILED && ended->has_exit_status && ended->exit_status == 3);
+    expect_fate(&list, ended->key, "failed out_of_memory 0|TERM_MEMLIMIT: job killed");
+    expect_resources(&list, ended->key, "0 0 0|270 2500 1572864");
+    expect_resources(&list, live->key, "0 0 0|0 0 0");
     cr_expect_eq(ended->submit_time % 86400, 8 * 3600 + 15 * 60);
     int64_t age = time(NULL) - ended->end_time;
     cr_expect(age >= -86400 && age <= 366 * 86400);
@@ -235,6 +246,35 @@ Test(lsf_ibm, job_list_by_long_records)
     cr_expect_eq(job->end_time - job->start_time, 270);
     expect_bytes(list.jobs[1].name, "sleep 5");
     collected_release(&list);
+    classified_release(&call);
+}
+
+#define SUBMITTED(id)                                                                                        \
+    "\nJob <" id ">, User <user1>, Project <p>, Status <EXIT>, Queue <q>, Command <true>\n"                  \
+    "Tue Mar  9 08:15:00: Submitted from host <h>, CWD </data>, "
+#define ENDING(why)                                                                                          \
+    ";\nTue Mar  9 08:20:00: Exited with exit code 130.\nTue Mar  9 08:20:00: Completed <exit>; " why ".\n"
+
+Test(lsf_ibm, details_give_only_paths_that_are_certain)
+{
+    Classified call = on_ibm(ARGV("bjobs"));
+    Collected details = collect_details(
+        &call,
+        output_of(
+            SUBMITTED("1[4]") "Output File (overwrite) <o.%J.%I>, Error File </tmp/%U.err>" ENDING(
+                "TERM_OWNER: killed")
+                LSF_RULE SUBMITTED("2") "Specified CWD <x/%J>, Output File <o>, Error File </tmp/>" ENDING(
+                    "TERM_CWD_NOTEXIST: no CWD")
+                    LSF_RULE SUBMITTED("3") "Output File <a>b>, Output Directory </out>" ENDING(
+                        "TERM_NEW: who knows") "\n",
+            "", 0));
+    expect_paths(&details, job_task(1, 4), "/data|/data/o.1.4|");
+    expect_paths(&details, job_plain(2), "||/tmp/2.err");
+    expect_paths(&details, job_plain(3), "/data||");
+    expect_fate(&details, job_task(1, 4), "failed cancelled 2|TERM_OWNER: killed");
+    expect_fate(&details, job_plain(2), "failed not_started 2|TERM_CWD_NOTEXIST: no CWD");
+    expect_fate(&details, job_plain(3), "failed signal 2|TERM_NEW: who knows");
+    collected_release(&details);
     classified_release(&call);
 }
 

@@ -1,8 +1,12 @@
 /* Against calls to a real volclava 2.2. */
 #include "common/memory.h"
+#include "tests/unit/job_members.h"
 #include "tests/unit/lsf_versions.h"
 
 #include <string.h>
+
+/* These recordings have the variant of the bulk command that takes no -J. */
+enum { BY_STATE = 1 };
 
 typedef struct {
     size_t equal;
@@ -13,7 +17,7 @@ typedef struct {
 static const Recorded *find_bulk(const Recording *recording, const Classified *call, JobKeys *keys)
 {
     if (call->call.scope == SCOPE_USER) {
-        Words argv = bulk_argv(call, 0, NULL);
+        Words argv = bulk_argv(call, BY_STATE, NULL);
         const Recorded *bulk = recording_find(recording, "user1", words_list(&argv));
         words_release(&argv);
         return bulk;
@@ -48,7 +52,7 @@ static void slice_one(const Recording *recording, const Recorded *single, uint64
                   !single->environment.count && strcmp(single->user, "user1") == 0;
     const Recorded *bulk = wanted ? find_bulk(recording, &call, &keys) : NULL;
     if (bulk) {
-        Cut cut = cut_output(&call, 0, NULL, bulk->output);
+        Cut cut = cut_output(&call, BY_STATE, NULL, bulk->output);
         cr_expect_eq(cut.verdict, VERDICT_DATA, "%s", bulk->label);
         /* The cache would run the command again without the suspects. */
         cut.scope = SCOPE_USER;
@@ -225,22 +229,6 @@ Test(lsf_slice, only_the_history_of_an_ended_job_is_kept)
     recording_release(&recording);
 }
 
-/* The recorded call that has the command's arguments and variables. */
-static Output output_for(const Recording *recording, Command *command)
-{
-    Words argv = {0};
-    words_add(&argv, command->program);
-    words_add_all(&argv, &command->args);
-    const Recorded *found = NULL;
-    for (size_t i = 0; i < recording->count; i++)
-        if (words_are(&recording->calls[i].argv, words_list(&argv)))
-            found = &recording->calls[i];
-    cr_assert(found && words_are(&found->environment, words_list(&command->environment)));
-    words_release(&argv);
-    command_release(command);
-    return found->output;
-}
-
 static void expect_job(const Collected *jobs, JobKey key, const char *expected)
 {
     const JobInfo *job = collected_job(jobs, key);
@@ -259,8 +247,8 @@ Test(lsf_job_list, has_every_job_and_task)
     Recording recording = recording_load("lsf/fields.jsonl");
     Classified call = on_volclava(ARGV("bjobs"));
     Command command = {0};
-    LSF_DIALECT.job_list_command(&call.invocation, 0, &command);
-    Collected list = collect_job_list(&call, 0, output_for(&recording, &command));
+    LSF_DIALECT.job_list_command(&call.invocation, 1, &command);
+    Collected list = collect_job_list(&call, 1, recorded_output(&recording, &command));
     cr_assert_eq(list.verdict, VERDICT_DATA);
     cr_expect_eq(list.count, 15);
     expect_job(&list, job_plain(1), "1|ok|user1|normal|done|DONE|node1|0|111");
@@ -287,7 +275,7 @@ Test(lsf_job_list, outcomes_are_of_ended_jobs_only)
     Command command = {0};
     cr_expect_eq(LSF_DIALECT.outcome_command(&call.invocation, NULL, 0, keys, COUNT_OF(keys), &command),
                  COUNT_OF(keys));
-    Collected ends = collect_outcomes(&call, output_for(&recording, &command));
+    Collected ends = collect_outcomes(&call, recorded_output(&recording, &command));
     cr_assert_eq(ends.verdict, VERDICT_DATA);
     cr_expect_eq(ends.count, 5);
     expect_job(&ends, job_plain(1), "1|ok|user1|normal|done|DONE|node1|0|111");

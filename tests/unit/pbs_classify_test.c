@@ -123,6 +123,7 @@ Test(pbs_classify, submitted_jobs)
         {"12\n", job_plain(12)},
         {"17[].node1.example.org\n", job_array(17)},
         {"qsub: waiting for job 12.node1 to start\n", job_plain(12)},
+        {"qsub: waiting for job 12.node1 to start\n900\n3.14\n", job_plain(12)},
         {"12", JOB_NONE},
         {"17[", JOB_NONE},
         {"12 nodes are free\n", JOB_NONE},

@@ -1,6 +1,7 @@
 #include "common/limits.h"
 #include "common/memory.h"
 #include "proxy/dialects/torque/torque.h"
+#include "tests/unit/job_members.h"
 #include "tests/unit/pbs_torque_replay.h"
 
 static Recording mixed;
@@ -157,7 +158,7 @@ Test(torque, an_outage_is_never_data)
     recording_release(&outage);
 }
 
-Test(torque, list)
+Test(torque, job_list)
 {
     static const JobState states[] = {JOB_ENDED, JOB_ENDED, JOB_ENDED, JOB_SUSPENDED, JOB_HELD, JOB_QUEUED};
     Classified caller = classify_line(&TORQUE_DIALECT, "qstat");
@@ -191,5 +192,48 @@ Test(torque, outcomes)
     cr_assert(ended.count == 1 && ended.jobs[0].state == JOB_DONE);
     expect_bytes(ended.jobs[0].name, "x<&gt;");
     collected_release(&ended);
+    classified_release(&caller);
+}
+
+Test(torque, details)
+{
+    Classified caller = classify_line(&TORQUE_DIALECT, "qstat");
+    Collected jobs = collect_details(&caller, recorded_line(&mixed, "qstat -x -t 1 2 9 4 999")->output);
+    expect_fate(&jobs, job_plain(1), "failed exit 0|");
+    expect_fate(&jobs, job_plain(2), "failed signal 15|");
+    expect_fate(&jobs, job_plain(9), "failed cancelled 0|");
+    expect_fate(&jobs, job_plain(4), "held awaits 0|Hold_Types = u");
+    expect_paths(&jobs, job_plain(4), "/home/user1|/dev/null|/dev/null");
+    expect_resources(&jobs, job_plain(2), "1 0 7200|7 0 7204");
+    collected_release(&jobs);
+    classified_release(&caller);
+}
+
+Test(torque, outcomes_behind_a_wrapper)
+{
+    Classified caller = classify_line(&TORQUE_DIALECT, "qstat");
+    Collected jobs = collect_outcomes(
+        &caller,
+        output_of(
+            "=> Note <b>\n<Data><Job><Job_Id>4.n</Job_Id><job_state>C</job_state><Resource_List>"
+            "<nodes>2:ppn=4+big:ppn=8</nodes></Resource_List><exit_status>-11</exit_status></Job></Data>\n",
+            "", 0));
+    expect_fate(&jobs, job_plain(4), "failed timeout 0|JOB_EXEC_OVERLIMIT_WT");
+    expect_resources(&jobs, job_plain(4), "16 0 0|0 0 0");
+    collected_release(&jobs);
+    classified_release(&caller);
+}
+
+Test(torque, everybodys_jobs_have_their_owners)
+{
+    Classified caller = classify_line(&TORQUE_DIALECT, "qstat");
+    caller.invocation.user = NULL;
+    Command command = {0};
+    TORQUE_DIALECT.job_list_command(&caller.invocation, 0, &command);
+    cr_expect(words_are(&command.args, ARGV("-x", "-t")));
+    Collected jobs = collect_job_list(&caller, 0, recorded_line(&mixed, "qstat -x -t")->output);
+    expect_bytes(must_have(&jobs, job_plain(12))->user, "user2");
+    collected_release(&jobs);
+    command_release(&command);
     classified_release(&caller);
 }

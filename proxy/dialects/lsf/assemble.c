@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { STATUS_NOT_FOUND = 255 };
 
@@ -35,7 +34,6 @@ static const JsonFrame VOLCLAVA_FRAME = {
 };
 
 typedef struct {
-    const Invocation *invocation;
     const Call *call;
     LsfRequest request;
     Selection *selection;
@@ -80,8 +78,7 @@ static bool asks_for_unclear_task(const Parts *parts)
 /* IBM's manual has an example in which this setting makes an ended job exit 255. */
 static bool status_may_tell_ends(const Parts *parts)
 {
-    const char *value = environment_get(parts->invocation->environment, "LSB_BJOBS_CONSISTENT_EXIT_CODE");
-    if (!parts->request.ibm || !value || strcasecmp(value, "y") != 0)
+    if (!parts->footer.has_consistent_exit_code)
         return false;
     for (size_t i = 0; i < parts->selection->count; i++)
         if (parts->selection->pieces[i].piece.ended)
@@ -106,8 +103,9 @@ static bool is_exact(const Parts *parts)
     /* IBM LSF is reported to drop live jobs from listings, so only a direct call may say that one is gone. */
     if (request->ibm && parts->missing.count)
         return false;
-    /* A lone array comes in the order in which its indices were written, which no listing shows. */
-    if (!parts->several && parts->selection->count > 1)
+    /* A lone array comes in the order in which its indices were written, and a listing goes by state. */
+    if (!parts->several && parts->selection->count > 1 &&
+        !lsf_lists_in_submit_order(parts->call, parts->selection->variant))
         return false;
     /* volclava repeats its errors if the whole cluster has no job. */
     if (request->json && parts->several && !parts->footer.any_jobs)
@@ -183,7 +181,6 @@ static void print_text(const Parts *parts, Answer *answer)
 Assembly lsf_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer)
 {
     Parts parts = {
-        .invocation = invocation,
         .call = call,
         .request = lsf_request(invocation, NULL),
         .selection = selection,

@@ -6,15 +6,21 @@
 
 #include <string.h>
 
-/* A pack of jobs puts "Line#3 " ahead of each notice, and a site's esub may print anything. */
+/*
+ * A site's esub may print anything first. After the notice comes the job's own output, if it is interactive;
+ * only a pack of jobs has more notices, each after "Line#3 ".
+ */
 void lsf_submitted_jobs(const char *command, Bytes output, JobKeys *jobs)
 {
     (void)command;
     for (Bytes line; bytes_take_line(&output, &line);) {
         Bytes rest = bytes_after(line, bytes_find(line, "Job <"));
         JobKey job = bytes_take_prefix(&rest, "Job <") ? lsf_take_id(&rest) : JOB_NONE;
-        if (job != JOB_NONE && bytes_starts(rest, "> is submitted"))
-            keys_add(jobs, job_family(job));
+        if (job == JOB_NONE || !bytes_starts(rest, "> is submitted"))
+            continue;
+        keys_add(jobs, job_family(job));
+        if (!bytes_starts(line, "Line#"))
+            return;
     }
 }
 
@@ -41,8 +47,7 @@ static bool read_targets(const Invocation *invocation, bool after_queue, JobKeys
     return jobs->count > before;
 }
 
-/* bmod has all of bsub's options, which differ by version. Its ids come last; a value among them does no
- * harm. */
+/* For commands whose options differ by version. Their ids come last; a value among them does no harm. */
 static bool read_last_ids(const Invocation *invocation, JobKeys *jobs)
 {
     size_t first = invocation->arg_count;
@@ -57,7 +62,7 @@ static bool read_last_ids(const Invocation *invocation, JobKeys *jobs)
 bool lsf_changed_jobs(const Invocation *invocation, JobKeys *jobs)
 {
     const char *command = invocation->command;
-    if (strcmp(command, "bmod") == 0)
+    if (list_has((const char *const[]){"bmod", "bpost", "bresize", NULL}, command))
         return read_last_ids(invocation, jobs);
     /* These move a job past others, which changes the order of their rows too. */
     if (strcmp(command, "btop") == 0 || strcmp(command, "bbot") == 0)

@@ -109,6 +109,10 @@ static void choose_view(const LsfRequest *request, Call *call)
     /* In a view of its own, IBM LSF's order of several jobs is put to the self-check. */
     if (rule_may_lead || (several && request->ibm))
         words_add(&call->view, "several");
+    if (!several && !request->ibm && request->program == PROGRAM_BJOBS) {
+        call->options |= LSF_LONE_VIEW;
+        words_add(&call->view, "lone");
+    }
 }
 
 void lsf_classify(const Invocation *invocation, Call *call)

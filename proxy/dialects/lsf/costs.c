@@ -4,7 +4,7 @@
 #include "proxy/dialects/lsf/request.h"
 
 enum {
-    QUERY_BYTES = 4500,
+    QUERY_BYTES = 5000,
     JOB_BYTES = 700, /* the whole record, whatever the layout prints of it */
     /* bhist and bacct ask no daemon, but read a whole file on the cluster's shared disk. */
     LOGGED_JOB_BYTES = 1000,

@@ -2,6 +2,7 @@
 #include "proxy/dialects/lsf/lsf.h"
 
 #include "common/memory.h"
+#include "proxy/dialects/common.h"
 #include "proxy/dialects/lsf/footer.h"
 #include "proxy/dialects/lsf/format.h"
 #include "proxy/dialects/lsf/ids.h"
@@ -63,6 +64,9 @@ size_t lsf_bulk_command(const Invocation *invocation, const Call *call, unsigned
         words_add(&command->args, "-a");
         words_add(&command->args, "-u");
         words_add(&command->args, invocation->user);
+        /* Asked for names, mbatchd goes through each array as it does for the array's id. */
+        if (lsf_lists_in_submit_order(call, variant))
+            add_all_words(&command->args, (const char *const[]){"-J", "*", NULL});
         return key_count;
     }
     size_t taken = lsf_add_numbers(&command->args, keys, key_count);
@@ -154,8 +158,13 @@ static void write_footer(Cutter *cutter)
         if (!keys_has(&cutter->arrays, cutter->maybe_arrays.items[i]))
             keys_add(&unclear, cutter->maybe_arrays.items[i]);
     keys_sort(&unclear);
-    lsf_write_footer(&cutter->cutting->footer, cutter->scan.record_count > 0, &unclear,
-                     buffer_bytes(&cutter->scan.footer));
+    LsfFooter footer = {
+        .any_jobs = cutter->scan.record_count > 0,
+        .has_consistent_exit_code = cutter->scan.request->ibm &&
+                                    lsf_setting_is_on(cutter->invocation, "LSB_BJOBS_CONSISTENT_EXIT_CODE"),
+        .text = buffer_bytes(&cutter->scan.footer),
+    };
+    lsf_write_footer(&footer, &unclear, &cutter->cutting->footer);
     keys_release(&unclear);
 }
 
@@ -199,6 +208,9 @@ Verdict lsf_cut(const Invocation *invocation, const Call *call, unsigned variant
         .cutting = cutting,
     };
     Verdict verdict = finish_cut(&cutter, lsf_scan(&cutter.scan));
+    if (verdict == VERDICT_DOUBTFUL && lsf_lists_in_submit_order(call, variant) &&
+        reader_finish(reader).status != 0)
+        verdict = VERDICT_NEXT_VARIANT;
     keys_release(&cutter.maybe_arrays);
     keys_release(&cutter.arrays);
     keys_release(&cutter.named);

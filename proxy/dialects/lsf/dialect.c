@@ -4,6 +4,8 @@
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/lsf/ids.h"
 
+#include <strings.h>
+
 static const char *const IBM_NAMES[] = {"Spectrum LSF", "Platform LSF", NULL};
 static const char *const OPENLAVA_NAMES[] = {"openlava ", "OpenLava ", "volclava ", NULL};
 
@@ -95,6 +97,18 @@ static void output_files(const Invocation *invocation, Words *paths)
     words_adopt(paths, formatted("%s/lsf.conf", folder ? folder : "/etc"));
 }
 
+bool lsf_setting_is_on(const Invocation *invocation, const char *name)
+{
+    Words files = {0};
+    Buffer value = {0};
+    output_files(invocation, &files);
+    read_setting(invocation, files.items[0], name, &value);
+    bool is_on = strcasecmp(buffer_text(&value), "y") == 0;
+    buffer_release(&value);
+    words_release(&files);
+    return is_on;
+}
+
 static bool line_ticks(const Call *call, Bytes line)
 {
     (void)call;
@@ -123,6 +137,8 @@ const Dialect LSF_DIALECT = {
     .read_job_list = lsf_read_job_list,
     .outcome_command = lsf_outcome_command,
     .read_outcomes = lsf_read_outcomes,
+    .details_command = lsf_details_command,
+    .read_details = lsf_read_details,
     .watch_command = lsf_watch_command,
     .read_watch = lsf_read_job_list,
     .tariff = lsf_tariff,

@@ -7,12 +7,14 @@
 
 typedef struct {
     bool any_jobs;
+    bool has_consistent_exit_code; /* IBM LSF's setting of that name */
     /* Numbers with one row, named like a task: an array of one, or a plain job with an odd name. */
     Bytes unclear;
     Bytes text; /* what the command printed after its last record */
 } LsfFooter;
 
-void lsf_write_footer(Buffer *footer, bool any_jobs, const JobKeys *unclear, Bytes text);
+/* `unclear` takes the place of the member. */
+void lsf_write_footer(const LsfFooter *facts, const JobKeys *unclear, Buffer *footer);
 LsfFooter lsf_read_footer(Bytes footer);
 bool lsf_is_unclear(const LsfFooter *footer, JobKey job);
 

@@ -1,243 +1,247 @@
-/* The user's jobs in the neutral model, and how they ended. */
+/* The proxy's own queries: the user's jobs, the watch, and how jobs ended. */
 #include "proxy/dialects/lsf/lsf.h"
 
-#include "common/memory.h"
 #include "proxy/dialects/common.h"
+#include "proxy/dialects/lsf/amounts.h"
+#include "proxy/dialects/lsf/describe.h"
 #include "proxy/dialects/lsf/ids.h"
 #include "proxy/dialects/lsf/scan.h"
 
-#include <time.h>
-
 /* The name comes last, as it may hold the delimiter. */
-#define LIST_FIELDS "user queue exit_code exec_host submit_time start_time finish_time job_name delimiter='|'"
+#define LIST_FIELDS                                                                                          \
+    "user queue exit_code exec_host submit_time start_time finish_time run_time cpu_used "                   \
+    "max_mem exit_reason pend_reason job_name delimiter='|'"
 
-enum { DAY = 24 * 60 * 60, LEAP_CYCLE = 4, MAX_STATUS = 255 };
+enum { MAX_STATUS = 255, TIME_WORDS = 3 };
+
+/* Only long records have exact indices and exit codes everywhere. IBM LSF's -o has them for less. */
+typedef enum { BY_FIELDS, BY_UNWRAPPED_RECORDS, BY_RECORDS, BY_TABLE } Form;
 
 typedef struct {
     LsfScan scan;
-    JobSink *sink;
-    Buffer id;
-    Buffer hosts;
+    LsfSource source;
     bool unread;
 } Lister;
 
-/* Only the long layout has exact indices and exit codes everywhere; IBM LSF's -o has them for less. */
-static bool uses_fields(const Invocation *invocation, unsigned variant)
+/* Older versions lack a field or an option, and a site's wrapper may take only the commonest. */
+static Form form_of(const Invocation *invocation, unsigned variant)
 {
-    return lsf_is_ibm(invocation) && variant == 0;
+    if (variant == 0)
+        return lsf_is_ibm(invocation) ? BY_FIELDS : BY_UNWRAPPED_RECORDS;
+    return variant == 1 ? BY_RECORDS : BY_TABLE;
 }
 
-static void add_words(Words *words, const char *const *list)
+static void start_command(const Invocation *invocation, const char *program, Command *command)
 {
-    for (; *list; list++)
-        words_add(words, *list);
+    command->program = program;
+    add_all_words(&command->environment, (const char *const[]){"TZ=UTC0", "LC_ALL=C", NULL});
+    if (lsf_is_ibm(invocation))
+        add_all_words(&command->environment,
+                      (const char *const[]){"LSB_BJOBS_FORMAT", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N", NULL});
 }
 
-static void ask_for_utc(Command *command)
+static void start_bjobs(const Invocation *invocation, Form form, Command *command)
 {
-    add_words(&command->environment, (const char *const[]){"TZ=UTC0", "LC_ALL=C", NULL});
+    static const char *const options[][3] = {
+        [BY_FIELDS] = {"-o", (LSF_KEYS_WITH_INDEX LIST_FIELDS)},
+        [BY_UNWRAPPED_RECORDS] = {"-UF"},
+        [BY_RECORDS] = {"-l"},
+        [BY_TABLE] = {"-w"},
+    };
+    start_command(invocation, "bjobs", command);
+    add_all_words(&command->args, options[form]);
 }
 
-static void start_bjobs(const Invocation *invocation, unsigned variant, Command *command)
+static void select_user(const Invocation *invocation, Command *command)
 {
-    command->program = "bjobs";
-    if (uses_fields(invocation, variant))
-        add_words(&command->args, (const char *const[]){"-o", LSF_KEYS_WITH_INDEX LIST_FIELDS, NULL});
-    else
-        words_add(&command->args, "-l");
-    ask_for_utc(command);
+    add_all_words(&command->args,
+                  (const char *const[]){"-a", "-u", invocation->user ? invocation->user : "all", NULL});
 }
 
 void lsf_job_list_command(const Invocation *invocation, unsigned variant, Command *command)
 {
-    start_bjobs(invocation, variant, command);
-    add_words(&command->args,
-              (const char *const[]){"-a", "-u", invocation->user ? invocation->user : "all", NULL});
+    start_bjobs(invocation, form_of(invocation, variant), command);
+    select_user(invocation, command);
 }
 
 size_t lsf_watch_command(const Invocation *invocation, const Call *call, unsigned variant, const JobKey *keys,
                          size_t key_count, Command *command)
 {
     (void)call;
-    start_bjobs(invocation, variant, command);
+    start_bjobs(invocation, form_of(invocation, variant), command);
     return lsf_add_numbers(&command->args, keys, key_count);
+}
+
+size_t lsf_details_command(const Invocation *invocation, const Call *call, unsigned variant,
+                           const JobKey *keys, size_t key_count, Command *command)
+{
+    (void)call, (void)variant;
+    start_bjobs(invocation, BY_UNWRAPPED_RECORDS, command);
+    if (key_count && job_family(keys[0]) == job_family(keys[key_count - 1]))
+        return lsf_add_numbers(&command->args, keys, key_count);
+    /* Several ids would load everybody's jobs. */
+    select_user(invocation, command);
+    return key_count;
 }
 
 size_t lsf_outcome_command(const Invocation *invocation, const Call *call, unsigned variant,
                            const JobKey *keys, size_t key_count, Command *command)
 {
-    (void)invocation;
     (void)call;
-    (void)variant;
-    command->program = "bhist";
+    start_command(invocation, "bhist", command);
     command->reads_files = true;
+    words_add(&command->args, "-l");
     /* Two event files, as the log may just have been switched. */
-    add_words(&command->args, (const char *const[]){"-l", "-n", "2", NULL});
-    ask_for_utc(command);
+    if (variant == 0)
+        add_all_words(&command->args, (const char *const[]){"-n", "2", NULL});
     return lsf_add_numbers(&command->args, keys, key_count);
 }
 
-/* "Dec 25 15:45", maybe with seconds and a year. Without one, it is the latest year that is not ahead. */
-static int64_t read_time(Bytes text)
-{
-    int64_t moment = read_utc_time(text, "%b %d %H:%M:%S %Y");
-    time_t now = time(NULL);
-    time_t latest = now + DAY;
-    struct tm today;
-    if (moment || !text.size || !gmtime_r(&latest, &today))
-        return moment;
-    Buffer dated = {0};
-    for (int back = 0; back < LEAP_CYCLE && (!moment || moment > latest); back++) {
-        buffer_set(&dated, bytes_of(""));
-        buffer_printf(&dated, "%d %.*s", 1900 + today.tm_year - back, BYTES_ARG(text));
-        moment = read_utc_time(buffer_bytes(&dated), "%Y %b %d %H:%M:%S");
-        if (!moment)
-            moment = read_utc_time(buffer_bytes(&dated), "%Y %b %d %H:%M");
-    }
-    buffer_release(&dated);
-    return moment;
-}
-
-/* LSF repeats a host for each slot, or writes `4*node1`. */
-static void add_host(Buffer *hosts, Bytes host)
-{
-    if (bytes_has(host, "*"))
-        host = bytes_after(host, bytes_find(host, "*") + 1);
-    Bytes all = buffer_bytes(hosts);
-    size_t start = all.size;
-    while (start > 0 && all.data[start - 1] != ',')
-        start--;
-    if (bytes_equal(bytes_after(all, start), host))
-        return;
-    if (hosts->size)
-        buffer_add_char(hosts, ',');
-    buffer_add(hosts, host);
-}
-
-static void read_long_record(const LsfLongRecord *facts, Buffer *hosts, JobInfo *job)
-{
-    Bytes rest = facts->hosts;
-    for (Bytes host; bytes_take_prefix(&rest, "<") && bytes_take_field(&rest, '>', &host);
-         rest = bytes_trim(rest))
-        add_host(hosts, host);
-    job->name = facts->name;
-    job->user = facts->user;
-    job->queue = facts->queue;
-    job->has_exit_status = facts->has_exit_status;
-    job->exit_status = facts->exit_status;
-    job->submit_time = read_time(facts->submitted);
-    job->start_time = read_time(facts->started);
-    job->end_time = read_time(facts->finished);
-}
-
 /* A dash stands for no value. */
-static Bytes take_value(Bytes *row)
+static Bytes take_value(Bytes *row, char delimiter)
 {
     Bytes value = {0};
-    bytes_take_field(row, '|', &value);
+    if (delimiter == ' ')
+        bytes_take_word(row, &value);
+    else
+        bytes_take_field(row, delimiter, &value);
     value = bytes_trim(value);
     return bytes_is(value, "-") ? (Bytes){0} : value;
 }
 
-static void read_row(Bytes row, Buffer *hosts, JobInfo *job)
+static void read_fields(Bytes row, LsfLongRecord *facts)
 {
-    job->user = take_value(&row);
-    job->queue = take_value(&row);
-    Bytes exit_code = take_value(&row);
+    facts->user = take_value(&row, '|');
+    facts->queue = take_value(&row, '|');
+    Bytes exit_code = take_value(&row, '|');
     uint64_t status = 0;
-    job->has_exit_status =
-        (bytes_take_number(&exit_code, &status) && status <= MAX_STATUS) || job->state == JOB_DONE;
-    job->exit_status = job->has_exit_status ? (int)(status & MAX_STATUS) : 0;
-    Bytes host_list = take_value(&row);
-    for (Bytes host; bytes_take_field(&host_list, ':', &host);)
-        add_host(hosts, host);
-    job->submit_time = read_time(take_value(&row));
-    job->start_time = read_time(take_value(&row));
-    job->end_time = read_time(take_value(&row));
-    job->name = bytes_head(row, bytes_find(row, "\n"));
+    if (bytes_take_number(&exit_code, &status) && status <= MAX_STATUS) {
+        facts->has_exit_status = true;
+        facts->exit_status = (int)status;
+    }
+    facts->hosts = take_value(&row, '|');
+    facts->submitted = take_value(&row, '|');
+    facts->started = take_value(&row, '|');
+    facts->finished = take_value(&row, '|');
+    facts->resources.elapsed_seconds = lsf_read_milliseconds(take_value(&row, '|')) / 1000;
+    facts->resources.cpu_milliseconds = lsf_read_milliseconds(take_value(&row, '|'));
+    facts->resources.peak_memory_bytes = lsf_read_bytes(take_value(&row, '|'));
+    facts->termination = take_value(&row, '|');
+    facts->wait_reasons = take_value(&row, '|');
+    facts->name = bytes_head(row, bytes_find(row, "\n"));
 }
 
-/* A live job's record may show an estimate, or what an earlier run left. */
-static void drop_what_has_not_happened(JobInfo *job)
+/* Its submit time has no seconds, so it would not match the one that bhist gives. */
+static void read_wide_row(Bytes row, LsfLongRecord *facts)
 {
-    if (!job_state_is_final(job->state)) {
-        job->has_exit_status = false;
-        job->end_time = 0;
-    }
-    if (job->state == JOB_QUEUED || job->state == JOB_HELD) {
-        job->start_time = 0;
-        job->hosts = (Bytes){0};
-    }
+    row = bytes_head(row, bytes_find(row, "\n"));
+    Bytes skipped;
+    Bytes *const columns[] = {&skipped, &facts->user, &skipped, &facts->queue, &skipped, &facts->hosts, NULL};
+    for (Bytes *const *column = columns; *column; column++)
+        **column = take_value(&row, ' ');
+    for (int i = 0; i < TIME_WORDS; i++)
+        row = lsf_without_last_word(row);
+    facts->name = bytes_trim(row);
 }
 
-static void report_job(Lister *lister, const LsfRecord *record, JobState state, Bytes native_state)
+static LsfLongRecord facts_of(const LsfScan *scan, const LsfRecord *record)
 {
-    JobInfo job = {.key = record->job, .state = state, .native_state = native_state};
-    buffer_set(&lister->id, bytes_of(""));
-    buffer_set(&lister->hosts, bytes_of(""));
-    lsf_print_id(&lister->id, record->job);
     if (record->long_record)
-        read_long_record(record->long_record, &lister->hosts, &job);
-    else
-        read_row(record->bytes, &lister->hosts, &job);
-    job.id = buffer_bytes(&lister->id);
-    job.hosts = buffer_bytes(&lister->hosts);
-    job.awaits_person = bytes_is(native_state, "PSUSP") || bytes_is(native_state, "USUSP");
-    drop_what_has_not_happened(&job);
-    lister->sink->job(lister->sink, &job);
+        return *record->long_record;
+    LsfLongRecord facts = {.state = record->state, .has_exit_status = bytes_is(record->state, "DONE")};
+    (scan->request->layout == LAYOUT_TABLE ? read_wide_row : read_fields)(record->bytes, &facts);
+    return facts;
 }
 
-/* A job in a state that is not known here has not been seen to end, and must not drop out of the job list. */
+/* A job in a state that is not known here has not been seen to end, and must not drop out of the list. */
 static void list_job(LsfScan *scan, const LsfRecord *record)
 {
     Lister *lister = (Lister *)scan;
+    lister->unread |= record->job == JOB_NONE;
+    if (record->job == JOB_NONE || !record->bytes.size)
+        return;
+    LsfLongRecord facts = facts_of(scan, record);
     JobState state = JOB_QUEUED;
     lsf_read_state(record->state, &state);
-    if (job_state_is_final(state) && record->long_record && !record->long_record->finished.size)
-        state = record->long_record->started.size ? JOB_RUNNING : JOB_QUEUED;
-    lister->unread |= record->job == JOB_NONE;
-    if (record->job != JOB_NONE && record->bytes.size)
-        report_job(lister, record, state, record->state);
+    if (job_state_is_final(state) && record->long_record && !facts.finished.size)
+        state = facts.started.size ? JOB_RUNNING : JOB_QUEUED;
+    lsf_report_job(&lister->source, record->job, state, &facts);
 }
 
 static void list_outcome(LsfScan *scan, const LsfRecord *record)
 {
     if (!record->long_record || record->long_record->end == END_NONE)
         return;
-    bool done = record->long_record->end == END_DONE;
-    report_job((Lister *)scan, record, done ? JOB_DONE : JOB_FAILED, bytes_of(done ? "DONE" : "EXIT"));
+    LsfLongRecord facts = *record->long_record;
+    bool done = facts.end == END_DONE;
+    facts.state = bytes_of(done ? "DONE" : "EXIT");
+    lsf_report_job(&((Lister *)scan)->source, record->job, done ? JOB_DONE : JOB_FAILED, &facts);
 }
 
-static Verdict list_jobs(LsfScan scan, JobSink *sink)
+/* A site can give the table other columns. */
+static bool has_wide_columns(Bytes header)
 {
-    Lister lister = {.scan = scan, .sink = sink};
+    Bytes word;
+    for (Bytes expected = bytes_of(LSF_DEFAULT_COLUMNS), column; bytes_take_word(&expected, &column);)
+        if (!bytes_take_word(&header, &word) || !bytes_equal(word, column))
+            return false;
+    return !bytes_trim(header).size;
+}
+
+static Verdict list_jobs(const Invocation *invocation, LsfRequest request, Reader *reader, JobSink *sink)
+{
+    bool is_ibm = lsf_is_ibm(invocation);
+    bool is_history = request.program == PROGRAM_BHIST;
+    Lister lister = {
+        .scan = {.request = &request,
+                 .keys = KEYS_WITH_INDEX,
+                 .reader = reader,
+                 .record = is_history ? list_outcome : list_job,
+                 .skips_notice = true},
+        .source =
+            {
+                .invocation = invocation,
+                .tells_kills = is_history || (is_ibm && request.layout != LAYOUT_TABLE),
+                .enforces_memory_limit = !is_ibm && (lsf_setting_is_on(invocation, "LSB_MEMLIMIT_ENFORCE") ||
+                                                     lsf_setting_is_on(invocation, "LSB_JOB_MEMLIMIT")),
+                .has_exact_paths = is_ibm || request.unformatted,
+                .sink = sink,
+            },
+    };
     Verdict verdict = lsf_scan(&lister.scan);
-    buffer_release(&lister.id);
-    buffer_release(&lister.hosts);
+    lister.unread |= request.layout == LAYOUT_TABLE && lister.scan.record_count &&
+                     !has_wide_columns(buffer_bytes(&lister.scan.header));
     lsf_scan_release(&lister.scan);
     return verdict == VERDICT_DATA && lister.unread ? VERDICT_DOUBTFUL : verdict;
 }
 
-Verdict lsf_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
+static LsfRequest request_of(Form form)
 {
-    bool by_fields = uses_fields(invocation, variant);
-    LsfRequest request = {
+    return (LsfRequest){
         .program = PROGRAM_BJOBS,
-        .layout = by_fields ? LAYOUT_CUSTOM : LAYOUT_LONG,
+        .layout = form == BY_FIELDS  ? LAYOUT_CUSTOM
+                  : form == BY_TABLE ? LAYOUT_TABLE
+                                     : LAYOUT_LONG,
+        .unformatted = form == BY_UNWRAPPED_RECORDS,
         .fields = LIST_FIELDS,
     };
-    LsfScan scan = {.request = &request, .keys = KEYS_WITH_INDEX, .reader = reader, .record = list_job};
-    Verdict verdict = list_jobs(scan, sink);
-    /* Older versions lack a field, or -o altogether. */
-    const char *const refusals[] = {"not a valid field", "Usage:", "llegal option", "nvalid option", NULL};
-    if (by_fields && verdict == VERDICT_DOUBTFUL && has_any(reader_finish(reader).errors, refusals))
-        return VERDICT_NEXT_VARIANT;
-    return verdict;
+}
+
+Verdict lsf_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
+{
+    Form form = form_of(invocation, variant);
+    Verdict verdict = list_jobs(invocation, request_of(form), reader, sink);
+    return verdict == VERDICT_DOUBTFUL && form != BY_TABLE ? VERDICT_NEXT_VARIANT : verdict;
+}
+
+Verdict lsf_read_details(const Invocation *invocation, Reader *reader, JobSink *sink)
+{
+    return list_jobs(invocation, request_of(BY_UNWRAPPED_RECORDS), reader, sink);
 }
 
 Verdict lsf_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink)
 {
-    (void)invocation;
-    LsfRequest request = {.program = PROGRAM_BHIST, .layout = LAYOUT_LONG};
-    return list_jobs((LsfScan){.request = &request, .reader = reader, .record = list_outcome}, sink);
+    Verdict verdict =
+        list_jobs(invocation, (LsfRequest){.program = PROGRAM_BHIST, .layout = LAYOUT_LONG}, reader, sink);
+    return verdict == VERDICT_DOUBTFUL ? VERDICT_NEXT_VARIANT : verdict;
 }

@@ -1,6 +1,7 @@
 #include "proxy/dialects/lsf/long_record.h"
 
 #include "common/memory.h"
+#include "proxy/dialects/lsf/amounts.h"
 #include "proxy/dialects/lsf/ids.h"
 
 /* A wrapped line is indented to the end of a time, which may or may not have a year. */
@@ -145,6 +146,9 @@ static bool take_time(Bytes *line, Bytes *time)
 static void read_end(Bytes event, Bytes time, LsfLongRecord *facts)
 {
     uint64_t number = 0;
+    Bytes cpu_time = event;
+    if (skip_past(&cpu_time, "The CPU time used is "))
+        facts->resources.cpu_milliseconds = lsf_read_milliseconds(cpu_time);
     facts->finished = time;
     facts->end = bytes_starts(event, "Exited") || bytes_has(event, "<exit>") ? END_EXITED : END_DONE;
     bool signalled = bytes_take_prefix(&event, "Exited by signal ");
@@ -160,9 +164,46 @@ static bool is_start(Bytes event)
     return bytes_starts(rest, "tarted ") || bytes_starts(rest, "ispatched ");
 }
 
+static Bytes without_final_stop(Bytes text)
+{
+    text = bytes_trim(text);
+    text.size -= bytes_ends(text, ";") || bytes_ends(text, ".");
+    return text;
+}
+
+/* LSF names the number only if it is not 1. */
+static int64_t count_processors(Bytes event)
+{
+    while (skip_past(&event, ", ")) {
+        uint64_t count = 0;
+        if (bytes_take_number(&event, &count) &&
+            (take_label(&event, " Task(s)") || take_label(&event, " Processors Requested")))
+            return (int64_t)count;
+    }
+    return 1;
+}
+
+static void read_submit(Bytes event, Bytes time, LsfLongRecord *facts)
+{
+    facts->submitted = time;
+    facts->submit_event = event;
+    facts->resources.cpus = count_processors(event);
+    if (!facts->queue.size)
+        facts->queue = word_after(event, ", to Queue <");
+}
+
+static bool asks_to_kill(Bytes event)
+{
+    return bytes_starts(event, "Signal <KILL> requested") || bytes_starts(event, "Signal <TERM> requested") ||
+           bytes_starts(event, "Signal <INT> requested") ||
+           bytes_starts(bytes_after(event, 1), "elete requested");
+}
+
 static void read_event(Bytes event, Bytes time, LsfLongRecord *facts)
 {
     bool completed = bytes_starts(event, "Completed <");
+    if (completed)
+        facts->termination = without_final_stop(bytes_after(event, bytes_find(event, "TERM_")));
     if (bytes_starts(event, "Done successfully") || bytes_starts(event, "Exited") ||
         (completed && facts->end == END_NONE)) {
         read_end(event, time, facts);
@@ -172,13 +213,16 @@ static void read_event(Bytes event, Bytes time, LsfLongRecord *facts)
         return;
     /* Anything else after an end means that the job was requeued. */
     facts->end = END_NONE;
+    if (bytes_has(event, "Execution CWD <"))
+        facts->run_event = event;
     if (bytes_starts(event, "Submitted from")) {
-        facts->submitted = time;
-        if (!facts->queue.size)
-            facts->queue = word_after(event, ", to Queue <");
+        read_submit(event, time, facts);
     } else if (is_start(event)) {
         facts->started = time;
         facts->hosts = bytes_after(event, bytes_find(event, "<"));
+        facts->kill_request = facts->termination = (Bytes){0};
+    } else if (asks_to_kill(event)) {
+        facts->kill_request = without_final_stop(event);
     } else if (bytes_starts(event, "Switched ")) {
         facts->queue = word_after(event, bytes_starts(event, "Switched to") ? "Queue <" : "> to <");
     }
@@ -194,9 +238,27 @@ static bool counts_up_to(Bytes summary, Bytes time)
     return bytes_equal(bytes_head(bytes_trim(summary), width), bytes_head(time, width));
 }
 
+/* A block is a title and the lines below it, which are indented by a blank. `rest` follows the title. */
+static void read_block(Bytes title, Bytes rest, LsfLongRecord *facts)
+{
+    Bytes text = rest;
+    Bytes line = {0};
+    title = bytes_trim(title);
+    if (bytes_take_prefix(&title, "MAX MEM: ")) {
+        facts->resources.peak_memory_bytes = lsf_read_bytes(title);
+    } else if (bytes_ends(title, "LIMIT") && bytes_take_line(&rest, &line)) {
+        lsf_read_limits(title, line, &facts->resources);
+    } else if (bytes_is(title, "PENDING REASONS:") || bytes_is(title, "SUSPENDING REASONS:")) {
+        size_t size = 0;
+        while (bytes_take_line(&rest, &line) && bytes_starts(line, " ") && bytes_ends(bytes_trim(line), ";"))
+            size += line.size;
+        facts->wait_reasons = bytes_head(text, size);
+    }
+}
+
 LsfLongRecord lsf_read_long_record(Bytes record, Buffer *unwrapped)
 {
-    LsfLongRecord facts = {0};
+    LsfLongRecord facts = {.has_exact_times = true};
     unwrap(record, unwrapped);
     Bytes text = bytes_trim(buffer_bytes(unwrapped));
     Bytes line;
@@ -204,7 +266,9 @@ LsfLongRecord lsf_read_long_record(Bytes record, Buffer *unwrapped)
     if (bytes_take_line(&text, &line))
         read_opening(line, &facts);
     while (bytes_take_line(&text, &line)) {
-        if (take_time(&line, &time))
+        if (bytes_starts(line, " "))
+            read_block(line, text, &facts);
+        else if (take_time(&line, &time))
             read_event(line, time, &facts);
         else if (bytes_starts(line, "Summary of time") && !counts_up_to(line, time))
             facts.end = END_NONE;

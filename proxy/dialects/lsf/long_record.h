@@ -13,13 +13,21 @@ typedef struct {
     Bytes user;
     Bytes queue;
     Bytes state; /* bhist shows none */
-    Bytes hosts; /* `<a> <2*b>`, and whatever follows */
+    Bytes hosts; /* `<a> <2*b>` and whatever follows, or `a:2*b` */
     Bytes submitted;
     Bytes started;
     Bytes finished;
     LsfEnd end;
     bool has_exit_status;
     int exit_status;
+    bool has_exact_times;
+
+    Bytes submit_event; /* these two name the job's folders and files */
+    Bytes run_event;
+    Bytes wait_reasons; /* each ends in a semicolon */
+    Bytes kill_request;
+    Bytes termination; /* IBM LSF's `TERM_OWNER: job killed by owner` */
+    JobResources resources;
 } LsfLongRecord;
 
 /* The id with which a line opens a record, or JOB_NONE. */

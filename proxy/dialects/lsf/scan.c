@@ -21,11 +21,21 @@ bool lsf_scan_message(LsfScan *scan, Bytes line)
     return note_message(scan, lsf_message_in_output(line));
 }
 
+static bool is_notice(LsfScan *scan, Bytes line)
+{
+    if (!scan->skips_notice || scan->has_begun)
+        return false;
+    /* Also a record's start that is not understood: a job must not pass for a notice. */
+    scan->has_begun =
+        bytes_starts(line, "JOBID") || bytes_starts(line, "Job <") || lsf_record_opening(line) != JOB_NONE;
+    return !scan->has_begun;
+}
+
 bool lsf_scan_line(LsfScan *scan, Bytes *line)
 {
     while (reader_line(scan->reader, line)) {
         scan->cut_off |= !bytes_ends(*line, "\n");
-        if (!lsf_scan_message(scan, *line))
+        if (!lsf_scan_message(scan, *line) && !is_notice(scan, *line))
             return true;
     }
     return false;
@@ -82,7 +92,7 @@ static Verdict read_errors(LsfScan *scan, Ending ending)
             return VERDICT_PASSING;
         if (message.says == SAYS_OUTAGE)
             verdict = VERDICT_FAILED;
-        scan->muddled |= !note_message(scan, message) && bytes_trim(line).size;
+        scan->muddled |= !note_message(scan, message) && bytes_trim(line).size && !scan->skips_notice;
     }
     return verdict;
 }

@@ -11,6 +11,7 @@ typedef enum { KEYS_NONE, KEYS_WITH_INDEX, KEYS_WITH_NAME } LsfKeys;
 #define LSF_KEYS_WITH_INDEX "jobid jobindex stat "
 /* The last two mark where the name ends. */
 #define LSF_KEYS_WITH_NAME "jobid stat job_name stat jobid "
+#define LSF_DEFAULT_COLUMNS "JOBID USER STAT QUEUE FROM_HOST EXEC_HOST JOB_NAME SUBMIT_TIME"
 
 typedef struct {
     JobKey job;      /* JOB_NONE if the layout does not tell */
@@ -29,7 +30,10 @@ struct LsfScan {
     LsfKeys keys;
     Reader *reader;
     void (*record)(LsfScan *scan, const LsfRecord *record);
+    /* For the proxy's own queries: a wrapper's lines, on stderr or ahead of the output, do no harm. */
+    bool skips_notice;
 
+    bool has_begun; /* the notice is over */
     Buffer header;
     Buffer footer;
     size_t record_count;
@@ -44,6 +48,7 @@ struct LsfScan {
 Verdict lsf_scan(LsfScan *scan);
 void lsf_scan_release(LsfScan *scan);
 bool lsf_record_ended(const LsfRecord *record);
+Bytes lsf_without_last_word(Bytes text);
 
 /* The rest is for the layouts' own files. */
 

@@ -8,8 +8,6 @@
 
 enum { TIME_COLUMNS = 7 };
 
-static const char DEFAULT_COLUMNS[] = "JOBID USER STAT QUEUE FROM_HOST EXEC_HOST JOB_NAME SUBMIT_TIME";
-
 static bool is_header(Bytes line)
 {
     for (size_t i = 0; i < line.size; i++)
@@ -49,8 +47,8 @@ void lsf_scan_table(LsfScan *scan)
 {
     if (!scan->request->no_header && !read_header(scan))
         return;
-    LsfFormat format =
-        lsf_format(bytes_trim(scan->header.size ? buffer_bytes(&scan->header) : bytes_of(DEFAULT_COLUMNS)));
+    LsfFormat format = lsf_format(
+        bytes_trim(scan->header.size ? buffer_bytes(&scan->header) : bytes_of(LSF_DEFAULT_COLUMNS)));
     Buffer row = {0};
     for (Bytes line; lsf_scan_line(scan, &line);) {
         if (!isspace((unsigned char)line.data[0])) {
@@ -127,7 +125,7 @@ void lsf_scan_custom(LsfScan *scan)
         report_columns(scan, &format, line);
 }
 
-static Bytes without_last_word(Bytes text)
+Bytes lsf_without_last_word(Bytes text)
 {
     text = bytes_trim(text);
     while (text.size && text.data[text.size - 1] != ' ')
@@ -143,7 +141,7 @@ static void report_times(LsfScan *scan, Bytes line)
     bytes_take_word(&line, &id);
     bytes_take_word(&line, &user);
     for (int i = 0; i < TIME_COLUMNS; i++)
-        line = without_last_word(line);
+        line = lsf_without_last_word(line);
     record.name = bytes_trim(line);
     record.job = lsf_parse_id(id);
     if (record.job == JOB_NONE && bytes_has(id, "[")) {

@@ -23,6 +23,7 @@ typedef struct {
     Asked *asked;
     size_t count;
     size_t found_count;
+    bool shows_first_only;
 } Request;
 
 static char state_of(const Asked *asked)
@@ -97,14 +98,19 @@ static bool can_tell_every_finding(const Request *request)
     return true;
 }
 
-static bool is_sliceable(const Request *request)
+/* Without -E, the builds that indent JSON with tabs lose all jobs but the first request's. */
+static bool json_may_drop_jobs(const Request *request)
 {
-    const Call *call = request->call;
-    const Selection *selection = request->selection;
-    if (call->options & PBS_HISTORY && selection->variant != PBS_WITH_HISTORY)
+    return pbs_layout(request->call) == PBS_JSON && !(request->call->options & PBS_EXPRESS) &&
+           request->found_count > 1 && pbs_json_has_tabs(request->selection->header);
+}
+
+static bool is_sliceable(const Invocation *invocation, const Request *request)
+{
+    if (request->call->options & PBS_HISTORY && request->selection->variant != PBS_WITH_HISTORY)
         return false;
-    if (pbs_layout(call) == PBS_JSON && !(call->options & PBS_EXPRESS) && request->found_count > 1 &&
-        pbs_json_may_drop_jobs(selection->header))
+    /* The fault was seen in this version. Another may have mended it. */
+    if (request->shows_first_only && !bytes_is(bytes_of(invocation->version), "PBS 23.06.06"))
         return false;
     return names_one_server(request) && can_tell_every_finding(request);
 }
@@ -166,13 +172,14 @@ static void write_json(const Request *request, Answer *answer)
             answer_out(answer, asked->pieces[j].piece.bytes);
             separator = ",\n";
         }
+        if (request->shows_first_only && asked->finding == FOUND)
+            break;
     }
     pbs_close_json(request->selection->header, request->found_count > 0, answer);
 }
 
 Assembly pbs_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer)
 {
-    (void)invocation;
     Request request = {
         .call = call,
         .selection = selection,
@@ -181,7 +188,8 @@ Assembly pbs_assemble(const Invocation *invocation, const Call *call, Selection 
         .count = call->operand_count,
     };
     look_up_operands(&request);
-    bool is_exact = is_sliceable(&request);
+    request.shows_first_only = json_may_drop_jobs(&request);
+    bool is_exact = is_sliceable(invocation, &request);
     if (is_exact && call->options & PBS_EXPRESS)
         qsort(request.asked, request.count, sizeof(Asked), compare_numbers);
     if (is_exact)

@@ -122,7 +122,7 @@ void pbs_close_json(Bytes header, bool has_jobs, Answer *answer)
         answer_outf(answer, "\n%s", style->end_without_jobs);
 }
 
-bool pbs_json_may_drop_jobs(Bytes header)
+bool pbs_json_has_tabs(Bytes header)
 {
     return style_of(header) == &WITH_TABS;
 }

@@ -46,10 +46,30 @@ static bool lacks_history(Ending ending)
     return ending.status == 0 && ending.errors.size;
 }
 
+/* One request names only its last unknown id, and only if it found nothing. A hidden job counts as found. */
+static void report_unnamed_denials(const Call *call, Ending ending, Judging *judging)
+{
+    unsigned needed = PBS_EXPRESS | PBS_HISTORY;
+    if ((call->options & needed) != needed || ending.status != PBS_MESSAGES[PBS_UNKNOWN_JOB].status)
+        return;
+    Bytes server = call->operand_count ? pbs_read_typed_id(call->operands[0].typed).server : (Bytes){0};
+    /* Each spelling of the server is a request of its own. */
+    for (size_t i = 0; i < call->operand_count; i++) {
+        PbsId id = pbs_read_typed_id(call->operands[i].typed);
+        if (id.key == JOB_NONE || !bytes_equal(id.server, server))
+            return;
+    }
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (!job_is_task(call->operands[i].job))
+            judging->shows(judging, call->operands[i].job, SHOWN_ABSENT);
+}
+
 Verdict pbs_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging)
 {
     (void)invocation;
     Verdict verdict = judge_records(&PBS_WORDING, pbs_record_reader(pbs_layout(call)), reader, judging);
+    if (verdict == VERDICT_DATA)
+        report_unnamed_denials(call, reader_finish(reader), judging);
     /* A true answer about ids, but as a listing it would say that all jobs are gone. */
     return call->operand_count && lacks_history(reader_finish(reader)) ? VERDICT_DATA : verdict;
 }

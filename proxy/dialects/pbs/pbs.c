@@ -1,14 +1,16 @@
 #include "proxy/dialects/pbs/pbs.h"
 
 #include "proxy/dialects/pbs_family/costs.h"
+#include "proxy/dialects/pbs_family/notice.h"
 
 static bool recognise(Bytes out, Bytes err, int status, Buffer *version)
 {
-    (void)err;
+    size_t start = bytes_find(out, "pbs_version = ");
     Bytes number = text_between(out, "pbs_version = ", "\n");
-    if (status != 0 || !bytes_starts(out, "pbs_version = ") || !number.size)
+    if (status != 0 || !number.size || (start && out.data[start - 1] != '\n'))
         return false;
     buffer_printf(version, "PBS %.*s", BYTES_ARG(number));
+    describe_notice(bytes_head(out, start), err, version);
     return true;
 }
 

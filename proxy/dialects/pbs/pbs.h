@@ -25,8 +25,9 @@ enum {
     PBS_BY_USER = 0x80, /* -u with the caller's name: the server selects */
 };
 
-/* The variants of the bulk and job list commands. */
-enum { PBS_WITH_HISTORY, PBS_WITHOUT_HISTORY };
+/* The variants of the proxy's own commands. The job list has the last two, for wrappers that take few
+ * options. */
+enum { PBS_WITH_HISTORY, PBS_WITHOUT_HISTORY, PBS_TABLE_OF_SUBJOBS, PBS_PLAIN_TABLE };
 
 static inline PbsLayout pbs_layout(const Call *call)
 {
@@ -49,8 +50,7 @@ Verdict pbs_judge_query(Ending ending, bool is_understood);
 RecordReader pbs_read_json;
 void pbs_open_json(Bytes header, bool has_jobs, Answer *answer);
 void pbs_close_json(Bytes header, bool has_jobs, Answer *answer);
-/* Whether this is the layout of the builds that, without -E, may print only the first job. */
-bool pbs_json_may_drop_jobs(Bytes header);
+bool pbs_json_has_tabs(Bytes header);
 
 /* servers.c: a bulk command's footer holds these facts, as qstat prints none of its own. */
 typedef struct {

@@ -1,6 +1,5 @@
 /* The server part of an id. The bulk command asks by bare number, while callers may add a name. */
-#include "common/files.h"
-#include "common/limits.h"
+#include "proxy/dialects/common.h"
 #include "proxy/dialects/pbs/pbs.h"
 
 #include <strings.h>
@@ -18,17 +17,11 @@ void pbs_configuration_file(const Invocation *invocation, Words *paths)
 
 void pbs_configured_server(const Invocation *invocation, Buffer *name)
 {
-    const char *chosen = environment_get(invocation->environment, "PBS_SERVER");
-    if (!chosen)
-        chosen = environment_get(invocation->environment, "PBS_DEFAULT");
-    Buffer file = {0};
-    if (chosen)
-        buffer_set(name, bytes_of(chosen));
-    else if (read_file(configuration_path(invocation), MIB, &file))
-        for (Bytes rest = buffer_bytes(&file), line; bytes_take_line(&rest, &line);)
-            if (bytes_take_prefix(&line, "PBS_SERVER="))
-                buffer_set(name, bytes_trim(line));
-    buffer_release(&file);
+    const char *const *environment = invocation->environment;
+    bool has_old_name =
+        !environment_get(environment, "PBS_SERVER") && environment_get(environment, "PBS_DEFAULT");
+    read_setting(invocation, configuration_path(invocation), has_old_name ? "PBS_DEFAULT" : "PBS_SERVER",
+                 name);
 }
 
 void pbs_write_server(const PbsServer *server, Buffer *footer)

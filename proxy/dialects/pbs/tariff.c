@@ -26,6 +26,9 @@ static Tariff own_tariff(const Call *call)
         return (Tariff){PBS_SERVER_STATUS_BYTES, PBS_CONNECTION_BYTES + bytes, SCOPE_IDS};
     if (call->listing == LISTS_NO_JOBS)
         return (Tariff){PBS_QUERY_BYTES, 0, SCOPE_IDS};
+    /* For a table with -u, the server selects the jobs and sends all that it has of them. */
+    if (call->options & PBS_BY_USER && pbs_layout(call) != PBS_ID_LINES)
+        bytes = PBS_RECORD_BYTES;
     return (Tariff){PBS_QUERY_BYTES, bytes, call->options & PBS_BY_USER ? SCOPE_USER : SCOPE_CLUSTER};
 }
 

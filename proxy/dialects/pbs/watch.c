@@ -1,6 +1,7 @@
 /* The watch: the default table, for which the server sends five attributes of each job. */
 #include "proxy/dialects/pbs/pbs.h"
 #include "proxy/dialects/pbs_family/jobs.h"
+#include "proxy/dialects/pbs_family/notice.h"
 
 typedef struct {
     RecordSink sink;
@@ -33,9 +34,7 @@ static void watch_row(RecordSink *sink, const Record *record)
 
 Verdict pbs_read_watch(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
-    (void)invocation;
     Watcher watcher = {{.record = watch_row}, sink};
-    bool is_understood = read_short_table(reader, &watcher.sink);
-    Verdict verdict = pbs_judge_query(reader_finish(reader), is_understood);
+    Verdict verdict = read_past_notice(invocation, read_short_table, pbs_judge_query, reader, &watcher.sink);
     return verdict == VERDICT_NEXT_VARIANT && variant != PBS_WITH_HISTORY ? VERDICT_DOUBTFUL : verdict;
 }

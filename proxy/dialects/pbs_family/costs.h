@@ -5,12 +5,12 @@
 #include "proxy/dialects/dialect.h"
 
 enum {
-    PBS_CONNECTION_BYTES = 2000, /* with the one that authenticates it */
-    PBS_SERVER_STATUS_BYTES = 1500,
+    PBS_CONNECTION_BYTES = 1500, /* with the one that authenticates it */
+    PBS_SERVER_STATUS_BYTES = 1400,
     PBS_ID_BYTES = 15,
-    PBS_SHORT_ROW_BYTES = 150,
-    PBS_LONG_ROW_BYTES = 350,
-    PBS_RECORD_BYTES = 1450,
+    PBS_SHORT_ROW_BYTES = 130,
+    PBS_LONG_ROW_BYTES = 280,
+    PBS_RECORD_BYTES = 1400,
     PBS_QUERY_BYTES = PBS_CONNECTION_BYTES + PBS_SERVER_STATUS_BYTES,
 };
 

@@ -16,6 +16,9 @@ bool read_flags(const Invocation *invocation, const char *letters, Flags *flags,
         }
         if (code < 0 || code > CHAR_MAX || count + 1 == sizeof flags->letters)
             return false;
+        /* Tools write `-f ID -f ID ...`. */
+        if (!options.value && count && flags->letters[count - 1] == code)
+            continue;
         flags->letters[count++] = (char)code;
         flags->values[code] = options.value;
     }

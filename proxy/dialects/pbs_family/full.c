@@ -97,7 +97,7 @@ static bool add_line(Full *full, Bytes line)
 {
     bool is_first_line = line.data[0] == 'J' && bytes_starts(line, FIRST_LINE);
     if (!full->candidate.size && !is_first_line)
-        return false;
+        return take_notice(full->sink, line);
     if (is_first_line && bytes_ends(buffer_bytes(&full->candidate), "\n\n") && !settle_candidate(full))
         return false;
     buffer_add(&full->candidate, line);

@@ -104,8 +104,10 @@ void pbs_submitted_jobs(const char *command, Bytes output, JobKeys *jobs)
         if (!bytes_take_word(&line, &word) || (bytes_trim(line).size && !is_interactive))
             continue;
         JobKey key = take_key(&word);
-        if (key != JOB_NONE && (word.size ? bytes_starts(word, ".") : !may_grow))
+        if (key != JOB_NONE && (word.size ? bytes_starts(word, ".") : !may_grow)) {
             keys_add(jobs, key);
+            return; /* qsub makes one job, and with -I the job's own output follows */
+        }
     }
 }
 

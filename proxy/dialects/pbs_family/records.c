@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LONGEST_NOTICE = 4096 };
+
 Bytes text_between(Bytes text, const char *opening, const char *closing)
 {
     Bytes rest = bytes_after(text, bytes_find(text, opening) + strlen(opening));
@@ -16,7 +18,16 @@ bool emit_record(RecordSink *sink, Bytes id, Bytes owner, Bytes state, Record re
     record.state = state.size == 1 ? state.data[0] : '\0';
     if (record.id.key == JOB_NONE)
         return false;
+    sink->count++;
     sink->record(sink, &record);
+    return true;
+}
+
+bool take_notice(RecordSink *sink, Bytes text)
+{
+    if (!sink->notice || sink->notice->size + text.size > LONGEST_NOTICE)
+        return false;
+    buffer_add(sink->notice, text);
     return true;
 }
 

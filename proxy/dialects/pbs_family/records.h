@@ -17,6 +17,8 @@ typedef struct RecordSink RecordSink;
 struct RecordSink {
     void (*record)(RecordSink *sink, const Record *record);
     Buffer *header; /* gets what comes before the records, unless it is NULL */
+    Buffer *notice; /* gets a wrapper's text ahead of qstat's; if it is NULL, such text is not understood */
+    size_t count;   /* of the records so far */
 };
 
 /* False if stdout is not in this layout, or ends within a record. No output at all is in every layout. */
@@ -36,6 +38,8 @@ Bytes full_value(Bytes record, const char *name);
 Bytes text_between(Bytes text, const char *opening, const char *closing);
 /* Gives the sink a record, whose `owner` may end in `@host`. False if `id` is not one. */
 bool emit_record(RecordSink *sink, Bytes id, Bytes owner, Bytes state, Record record);
+/* False if the sink takes no notice, or none this long. */
+bool take_notice(RecordSink *sink, Bytes text);
 /* Whether `state` is one of the letters in `states`. */
 bool state_is(char state, const char *states);
 

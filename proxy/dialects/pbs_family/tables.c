@@ -44,6 +44,7 @@ static bool read_header(const Table *table, Reader *reader)
 {
     size_t size = 0;
     bool has_title = false;
+    bool is_notice = !table->sink->count;
     for (Bytes line; size <= LIMIT_RECORD_BYTES && reader_line(reader, &line); size += line.size) {
         if (is_row(table, line)) {
             reader_unread(reader);
@@ -54,8 +55,9 @@ static bool read_header(const Table *table, Reader *reader)
         if (has_title)
             return bytes_starts(line, "----") && bytes_ends(line, "\n");
         has_title = is_title(line);
+        is_notice = is_notice && !has_title && take_notice(table->sink, line);
     }
-    return size == 0;
+    return size == 0 || is_notice;
 }
 
 static bool emit_pending(Table *table)

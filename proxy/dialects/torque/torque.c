@@ -1,6 +1,7 @@
 #include "proxy/dialects/torque/torque.h"
 
 #include "proxy/dialects/pbs_family/costs.h"
+#include "proxy/dialects/pbs_family/notice.h"
 
 const Wording TORQUE_WORDING = {
     .ended_states = "C",
@@ -25,13 +26,17 @@ RecordReader *torque_record_reader(const Call *call)
 
 static bool recognise(Bytes out, Bytes err, int status, Buffer *version)
 {
-    Bytes number = {0};
-    if (status != 0 || out.size ||
-        !(bytes_take_prefix(&err, "Version: ") || bytes_take_prefix(&err, "version: ")) ||
-        !bytes_take_word(&err, &number))
-        return false;
-    buffer_printf(version, "Torque %.*s", BYTES_ARG(number));
-    return true;
+    Bytes rest = err;
+    for (Bytes line, number; status == 0 && bytes_take_line(&rest, &line);) {
+        Bytes notice = bytes_head(err, err.size - rest.size - line.size);
+        if ((bytes_take_prefix(&line, "Version: ") || bytes_take_prefix(&line, "version: ")) &&
+            bytes_take_word(&line, &number)) {
+            buffer_printf(version, "Torque %.*s", BYTES_ARG(number));
+            describe_notice(out, notice, version);
+            return true;
+        }
+    }
+    return false;
 }
 
 static Verdict judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging)
@@ -102,8 +107,10 @@ const Dialect TORQUE_DIALECT = {
     .changed_jobs = changed_jobs,
     .job_list_command = torque_job_list_command,
     .read_job_list = torque_read_job_list,
-    .outcome_command = torque_outcome_command,
+    .outcome_command = torque_xml_command,
     .read_outcomes = torque_read_outcomes,
+    .details_command = torque_xml_command,
+    .read_details = torque_read_details,
     .tariff = tariff,
     .count_command = pbs_count_command,
     .read_counts = pbs_read_counts,

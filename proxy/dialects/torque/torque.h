@@ -45,7 +45,8 @@ Assembly torque_assemble(const Invocation *invocation, const Call *call, Selecti
 /* job_list.c */
 void torque_job_list_command(const Invocation *invocation, unsigned variant, Command *command);
 Verdict torque_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
-BulkBuilder torque_outcome_command;
+BulkBuilder torque_xml_command;
+Verdict torque_read_details(const Invocation *invocation, Reader *reader, JobSink *sink);
 Verdict torque_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
 
 #endif

@@ -75,8 +75,14 @@ static bool read_document(Reader *reader, RecordSink *sink, Bytes tag)
 
 bool torque_read_xml(Reader *reader, RecordSink *sink)
 {
-    for (Bytes tag; reader_until(reader, '>', &tag);)
-        if (!read_document(reader, sink, tag))
+    bool has_begun = false;
+    for (Bytes tag; reader_until(reader, '>', &tag);) {
+        size_t start = bytes_find(tag, bytes_has(tag, "<?xml ") ? "<?xml " : "<Data>");
+        if (start && (has_begun || !take_notice(sink, bytes_head(tag, start))))
             return false;
+        has_begun |= start < tag.size;
+        if (has_begun && !read_document(reader, sink, bytes_after(tag, start)))
+            return false;
+    }
     return true;
 }
