@@ -3,22 +3,15 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "proxy/settings/policy.h"
+#include "proxy/settings/source.h"
 #include "proxy/settings/surroundings.h"
 #include "proxy/settings/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { REMEMBERED_PROBLEMS = 64 };
-
-typedef struct {
-    const char *path; /* NULL for none */
-    uint64_t stamp;   /* of what stat last said */
-    Entries entries;
-    Words problems;
-} Source;
 
 /* Both files as read at one time. Nothing changes it afterwards, so two threads can read it. */
 struct SettingsUpdate {
@@ -127,16 +120,6 @@ static void combine_files(Files *files, bool in_batch_job)
     set_section(files, &files->own, SECTION_DEFAULTS);
 }
 
-static uint64_t stamp_of(const char *path)
-{
-    struct stat file = {0};
-    if (!path || stat(path, &file) != 0)
-        file = (struct stat){0};
-    const int64_t facts[] = {(int64_t)file.st_ino, file.st_size,        file.st_mode,
-                             file.st_uid,          file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
-    return bytes_hash((Bytes){(const char *)facts, sizeof facts}, 0);
-}
-
 /* A slip elsewhere in the file must not end a trial, or bring the cache back. */
 static bool is_switch(const Entry *entry)
 {
@@ -168,31 +151,26 @@ static void log_new_problems(const Source *source, const Source *before)
 SettingsUpdate *settings_read_changes(const SettingsSources *sources)
 {
     const Files *before = sources->files;
-    Source site = {.path = sources->site_path, .stamp = stamp_of(sources->site_path)};
-    Source own = {.path = sources->surroundings.own_file, .stamp = stamp_of(sources->surroundings.own_file)};
-    if (site.stamp == before->site.stamp && own.stamp == before->own.stamp)
+    const Surroundings *surroundings = &sources->surroundings;
+    Source site = {.path = sources->site_path, .stamp = file_stamp(sources->site_path)};
+    Source own =
+        own_source_read(surroundings->own_file, surroundings->user == 0 ? 0 : ANY_OWNER, &before->own);
+    if (site.stamp == before->site.stamp && own.stamp == before->own.stamp) {
+        source_release(&own);
         return NULL;
+    }
 
     Files *files = allocate(sizeof *files);
-    *files = (Files){.user = sources->surroundings.user, .site = site, .own = own};
+    *files = (Files){.user = surroundings->user, .site = site, .own = own};
     read_site_file(files, before, sources->site_owner);
     log_new_problems(&files->site, &before->site);
     if (site.stamp != before->site.stamp && files->site.problems.count &&
         (files->site_was_good || files->built_in_limits))
         log_line("settings: %s is not used; the %s limits hold", site.path,
                  files->site_was_good ? "last good" : "built-in");
-    if (own.path)
-        settings_file_read(own.path, FILE_OF_USER, files->user == 0 ? 0 : ANY_OWNER, &files->own.entries,
-                           &files->own.problems);
     log_new_problems(&files->own, &before->own);
-    combine_files(files, sources->surroundings.in_batch_job);
+    combine_files(files, surroundings->in_batch_job);
     return files;
-}
-
-static void source_release(Source *source)
-{
-    entries_release(&source->entries);
-    words_release(&source->problems);
 }
 
 static void files_release(Files *files)
