@@ -1,5 +1,6 @@
 # The page and the API's description go into the program as lists of bytes.
-PAGE_SCRIPTS := $(addprefix proxy/http/page/,table.js chart.js main.js)
+PAGE_SCRIPTS := $(addprefix proxy/http/page/,text.js address.js link.js jobs.js table.js steps.js log.js details.js \
+    chart.js notice.js controls.js main.js)
 EMBEDDED := $(addprefix $(BUILD)/generated/,page-style.inc page-body.inc page-script.inc openapi.inc)
 
 $(BUILD)/generated/page-style.inc: proxy/http/page/style.css

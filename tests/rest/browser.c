@@ -109,7 +109,8 @@ void browser_press(const char *key)
         const char *name;
         int code;
         const char *text;
-    } NAMED[] = {{"Backspace", 8, ""}, {"Tab", 9, ""}, {"Enter", 13, "\r"}, {"End", 35, ""}};
+    } NAMED[] = {{"Backspace", 8, ""}, {"Tab", 9, ""},   {"Enter", 13, "\r"},  {"Escape", 27, ""},
+                 {"End", 35, ""},      {"Home", 36, ""}, {"ArrowDown", 40, ""}};
     int code = 0;
     const char *text = key;
     for (size_t i = 0; i < COUNT_OF(NAMED); i++)

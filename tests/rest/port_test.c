@@ -1,7 +1,7 @@
 #include "common/memory.h"
+#include "tests/rest/forwarder.h"
 #include "tests/rest/rest.h"
 
-#include <netinet/in.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -121,15 +121,11 @@ Test(port, the_command_prints_directions_and_closes_it)
 
 Test(port, a_port_that_cannot_be_had_is_named)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    cr_assert(bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, 1) == 0 &&
-              getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
-    const Ran *ran =
-        shimmed(ARGV("qshield", "dashboard", "--port", formatted("%d", ntohs(address.sin_port))));
+    int taken = 0;
+    listen_on_loopback(&taken);
+    const Ran *ran = shimmed(ARGV("qshield", "dashboard", "--port", formatted("%d", taken)));
     cr_expect_eq(ran->status, 1);
-    expect_text(buffer_text(&ran->err),
-                formatted("127.0.0.1:%d: Address already in use", ntohs(address.sin_port)));
+    expect_text(buffer_text(&ran->err), formatted("127.0.0.1:%d: Address already in use", taken));
     cr_expect_eq(with_token("GET /v1/status", NULL)->status, 200, "the open port is lost");
     cr_expect_eq(shimmed(ARGV("qshield", "dashboard", "--port", "65536"))->status, 2);
 }
@@ -143,4 +139,33 @@ Test(listen, is_off_unless_set, .init = with_proxy, .fini = session_end)
     start_proxy();
     cr_expect(file_has(session_path("run/proxy.log"), "listening on 127.0.0.1:"));
     cr_expect_eq(access(session_path("run/token"), F_OK), 0);
+}
+
+Test(port, later_proxies_open_it_with_a_new_token_until_it_is_closed)
+{
+    shimmed(ARGV("qshield", "stop"));
+    start_proxy();
+    cr_expect_eq(with_token("GET /v1/status", NULL)->status, 401);
+    shimmed(ARGV("qshield", "stop"));
+    cr_expect_eq(shimmed(ARGV("qshield", "dashboard", "--close"))->status, 0);
+    start_proxy();
+    cr_expect_neq(access(session_path("run/token"), F_OK), 0);
+}
+
+static const char *page_key(void)
+{
+    Connection connection = http_connect_port(port);
+    Response response = http_ask(&connection, "GET /page/key", ARGV(buffer_text(&authorization)));
+    cr_assert_eq(response.status, 200);
+    return buffer_text(&response.body);
+}
+
+Test(port, a_key_does_not_move_to_another_port)
+{
+    const char *key = page_key();
+    shimmed(ARGV("qshield", "stop"));
+    listen_on_loopback(&port);
+    authorization = (Buffer){0};
+    port = open_dashboard(&authorization);
+    cr_expect_str_neq(page_key(), key);
 }

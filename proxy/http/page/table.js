@@ -1,249 +1,178 @@
-// The jobs: their counts, and a table that holds only the rows in sight.
+// The table of jobs. It holds only the rows in sight.
 
-/**
- * @typedef {object} Job
- * @property {string} id
- * @property {string} scheduler
- * @property {?string} name
- * @property {?string} queue
- * @property {string} state
- * @property {?string} native_state
- * @property {?number} exit_status
- * @property {?number} array_index
- * @property {?string[]} hosts
- * @property {?string} submit_time
- * @property {?string} start_time
- * @property {?string} end_time
- */
-/** @typedef {{job: Job, number: number, words: string, rank: string|number, removed: boolean}} Entry */
-/** @typedef {{title: string, width: string, text: (job: Job) => string, rank: (job: Job) => string|number}} Column */
-
-const STATES = ["queued", "held", "running", "suspended", "done", "failed", "ended"];
 const ROW_PIXELS = 30;
 const TALLEST_PIXELS = 8e6; // browsers cap an element's height
-const REDRAW_MILLISECONDS = 200;
 
-/** @param {string} id @returns {HTMLElement} */
-const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-/** @param {number} count @returns {string} */
-const figure = (count) => count.toLocaleString();
+/** With the scheduler's own code while the job lives, such as Eqw. @param {Job} job @returns {HTMLElement} */
+function stateElement(job) {
+  const state = make("span", "state", stateWord(job));
+  state.dataset.state = job.stuck ? "stuck" : job.state;
+  if (isLive(job) && job.native_state?.toLowerCase() !== job.state) state.dataset.native = visible(job.native_state);
+  return state;
+}
 
-/** Spells out control characters, and those that would reorder the text. @param {?string} text @returns {string} */
-const visible = (text) =>
-  (text ?? "").replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-    const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
-  });
-
-/** Puts job9 before job10. @param {?string} text @returns {string} */
-const natural = (text) => (text ?? "").toLowerCase().replace(/\d+/g, (digits) => digits.padStart(12, "0"));
-
-const TIME_FORMAT = new Intl.DateTimeFormat(undefined, {
-  month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
-});
-
-/** @param {string} title @param {"submit_time"|"start_time"|"end_time"} field @returns {Column} */
-const timeColumn = (title, field) => ({
-  title,
-  width: "145px",
-  text: (job) => (job[field] ? TIME_FORMAT.format(new Date(job[field] ?? 0)) : ""),
-  rank: (job) => job[field] ?? "",
-});
-
-/** @type {Column[]} */
-const COLUMNS = [
-  { title: "Id", width: "", text: (job) => visible(job.id), rank: () => 0 },
-  { title: "Name", width: "", text: (job) => visible(job.name), rank: (job) => natural(job.name) },
-  { title: "State", width: "160px", text: (job) => job.state, rank: (job) => STATES.indexOf(job.state) },
-  { title: "Exit", width: "65px", text: (job) => String(job.exit_status ?? ""), rank: (job) => job.exit_status ?? -1e9 },
-  { title: "Queue", width: "100px", text: (job) => visible(job.queue), rank: (job) => job.queue ?? "" },
-  { title: "Hosts", width: "110px", text: (job) => visible(job.hosts?.join(", ") ?? ""), rank: (job) => natural(job.hosts?.[0] ?? "") },
-  timeColumn("Submitted", "submit_time"),
-  timeColumn("Started", "start_time"),
-  timeColumn("Ended", "end_time"),
-];
+/** The keys are those of RANKS, and the cells' classes. @type {Record<string, (job: Job) => string|HTMLElement>} */
+const CELLS = {
+  id: (job) => visible(job.id),
+  name: (job) => nameElement(job.name),
+  state: stateElement,
+  exit: (job) => String(job.exit_status ?? ""),
+  reason: (job) => visible(reasonOf(job).replace(/\s+/g, " ")),
+  user: (job) => visible(job.user),
+  queue: (job) => visible(job.queue),
+  hosts: (job) => visible(job.hosts?.join(", ")),
+  submitted: (job) => timeText(job.submit_time),
+  started: (job) => timeText(job.start_time),
+  ended: (job) => timeText(job.end_time),
+};
 
 class JobTable {
-  /** @type {Map<string, Entry>} */ entries = new Map();
-  /** @type {Entry[]} */ sorted = [];
   /** @type {Entry[]} */ shown = [];
-  /** @type {Set<string>} */ states = new Set();
-  column = COLUMNS[0];
-  direction = -1;
-  redrawTimer = 0;
-  isComplete = false;
-  search = /** @type {HTMLInputElement} */ (element("search"));
-  queue = /** @type {HTMLSelectElement} */ (element("queue"));
+  /** As they were when drawn. @type {{entry: Entry, rank: Rank}[]} */ inSight = [];
+  /** The row that Enter opens. @type {?Entry} */ cursor = null;
+  first = 0; // the index of the top row
+  lastFirst = 0; // what that is at the end of the scroll bar
+  ownScrollTop = 0;
+  newAbove = 0;
   scroller = element("scroller");
 
   constructor() {
-    for (const state of ["all", ...STATES]) this.addCount(state);
-    for (const column of COLUMNS) this.addHeading(column);
-    this.search.oninput = this.queue.onchange = () => this.showFromTop();
-    this.scroller.onscroll = () => this.drawRows();
-    new ResizeObserver(() => this.drawRows()).observe(this.scroller);
-    this.update();
+    for (const column of Object.keys(CELLS)) this.addHeading(column);
+    this.scroller.onscroll = () => this.followScrollBar();
+    this.scroller.onkeydown = (event) => this.press(event);
+    this.scroller.onfocus = () => this.moveCursor(0);
+    element("rows").onclick = (event) => this.click(event);
+    element("above").onclick = () => this.scrollTo(0);
+    new ResizeObserver(() => this.scrollTo(this.first)).observe(this.scroller);
   }
 
-  /** @param {string} state @returns {void} */
-  addCount(state) {
-    const button = element("counts").appendChild(document.createElement("button"));
-    button.dataset.state = state;
-    button.append(document.createElement("b"), state);
-    button.onclick = () => {
-      if (state === "all") this.states.clear();
-      else if (!this.states.delete(state)) this.states.add(state);
-      this.showFromTop();
-    };
+  /** How many rows fit. @returns {number} */
+  get room() {
+    return Math.max(Math.floor(this.scroller.clientHeight / ROW_PIXELS) - 1, 1);
   }
 
-  /** @param {Column} column @returns {void} */
+  /** @returns {number} */
+  get scrollPixels() {
+    return Math.min(this.lastFirst * ROW_PIXELS, TALLEST_PIXELS);
+  }
+
+  /** @param {string} column @returns {void} */
   addHeading(column) {
-    const heading = element("columns").appendChild(document.createElement("th"));
-    heading.style.width = column.width;
-    const button = heading.appendChild(document.createElement("button"));
-    button.textContent = column.title;
-    button.onclick = () => {
-      this.direction = this.column === column ? -this.direction : 1;
-      this.column = column;
-      for (const entry of this.sorted) entry.rank = column.rank(entry.job);
-      this.scroller.scrollTop = 0;
-      this.update();
-    };
+    const button = make("button", "", column);
+    button.onclick = () => address.change({ sort: address.view.sort === column ? `-${column}` : column });
+    element("columns").append(make("th", `column-${column}`, button));
   }
 
-  /** @param {Job} job @returns {void} */
-  put(job) {
-    const key = `${job.scheduler} ${job.id}`;
-    const entry = {
-      job,
-      number: parseInt(job.id, 10),
-      words: `${job.id} ${job.name ?? ""} ${job.hosts ?? ""}`.toLowerCase(),
-      rank: this.column.rank(job),
-      removed: false,
-    };
-    const known = this.entries.get(key);
-    if (known) {
-      Object.assign(known, entry);
-    } else {
-      this.entries.set(key, entry);
-      this.sorted.push(entry);
+  /** @param {Entry[]} shown @param {boolean} isNewView @returns {void} */
+  show(shown, isNewView) {
+    const isBeingRead = this.first > 0 || this.scroller.matches(":hover, :focus-visible");
+    this.shown = shown;
+    if (isNewView) this.cursor = null;
+    const first = isNewView || !isBeingRead ? 0 : this.placeOfRowsInSight();
+    this.newAbove = Math.max(this.newAbove + first - this.first, 0);
+    this.drawHeadings();
+    element("jobs").setAttribute("aria-rowcount", String(shown.length + 1));
+    this.scrollTo(first);
+  }
+
+  /** The top row that keeps them where they are. @returns {number} */
+  placeOfRowsInSight() {
+    for (const [offset, { entry, rank }] of this.inSight.entries()) {
+      const index = entry.rank === rank ? this.shown.indexOf(entry) : -1;
+      if (index >= 0) return Math.max(index - offset, 0);
     }
-    this.updateSoon();
-  }
-
-  /** @param {Job} job @returns {void} */
-  remove(job) {
-    const key = `${job.scheduler} ${job.id}`;
-    const known = this.entries.get(key);
-    if (known) known.removed = true;
-    this.entries.delete(key);
-    this.updateSoon();
-  }
-
-  /** Removes the jobs that a complete listing did not put again. @param {Set<Job>} listed @returns {void} */
-  keepOnly(listed) {
-    for (const { job } of this.sorted) if (!listed.has(job)) this.remove(job);
-    this.isComplete = true;
-    this.updateSoon();
+    return Math.min(this.first, Math.max(this.shown.length - this.room, 0));
   }
 
   /** @returns {void} */
-  updateSoon() {
-    this.redrawTimer ||= window.setTimeout(() => this.update(), REDRAW_MILLISECONDS);
-  }
-
-  /** The order is kept between updates, as sorting what is almost sorted is cheap. @returns {void} */
-  update() {
-    clearTimeout(this.redrawTimer);
-    this.redrawTimer = 0;
-    this.sorted = this.sorted.filter((entry) => !entry.removed);
-    this.sorted.sort((a, b) => {
-      const byRank = a.rank < b.rank ? -1 : a.rank > b.rank ? 1 : 0;
-      return this.direction * (byRank || a.number - b.number || (a.job.array_index ?? 0) - (b.job.array_index ?? 0));
-    });
-    COLUMNS.forEach((column, index) => {
-      const heading = element("columns").children[index];
-      if (column === this.column) heading.setAttribute("aria-sort", this.direction > 0 ? "ascending" : "descending");
-      else heading.removeAttribute("aria-sort");
-    });
-    this.drawQueues();
-    this.fitIds();
-    this.show();
-  }
-
-  /** An id may hold a task's index and a server's name. @returns {void} */
-  fitIds() {
-    const longest = this.sorted.reduce((length, { job }) => Math.max(length, job.id.length), 0);
-    /** @type {HTMLElement} */ (element("columns").children[0]).style.width = `${Math.min(Math.max(longest, 5), 28) + 3}ch`;
-  }
-
-  /** @returns {void} */
-  drawQueues() {
-    const chosen = this.queue.value;
-    const names = new Set(["", chosen]);
-    for (const { job } of this.sorted) names.add(job.queue ?? "");
-    const queues = [...names].sort();
-    if (queues.join("\n") === [...this.queue.options].map((option) => option.value).join("\n") && this.queue.length) return;
-    this.queue.replaceChildren(...queues.map((name) => new Option(name ? visible(name) : "all", name)));
-    this.queue.value = chosen;
-  }
-
-  /** @returns {void} */
-  showFromTop() {
-    this.scroller.scrollTop = 0;
-    this.show();
-  }
-
-  /** @returns {void} */
-  show() {
-    const text = this.search.value.trim().toLowerCase();
-    const queue = this.queue.value;
-    /** @type {Record<string, number>} */
-    const counts = Object.fromEntries([["all", this.sorted.length], ...STATES.map((state) => [state, 0])]);
-    this.shown = this.sorted.filter(({ job, words }) => {
-      counts[job.state]++;
-      return (!this.states.size || this.states.has(job.state)) && (!queue || job.queue === queue) && words.includes(text);
-    });
-    const knowsNothing = !this.isComplete && !this.sorted.length;
-    for (const button of element("counts").querySelectorAll("button")) {
-      const state = button.dataset.state ?? "all";
-      button.children[0].textContent = knowsNothing ? "–" : figure(counts[state]);
-      button.setAttribute("aria-pressed", String(state === "all" ? !this.states.size : this.states.has(state)));
+  drawHeadings() {
+    const { column, direction } = jobs.order;
+    for (const heading of element("columns").children) {
+      if (heading.className !== `column-${column}`) heading.removeAttribute("aria-sort");
+      else heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
     }
-    const part = this.shown.length < this.sorted.length ? `${figure(this.shown.length)} of ` : "";
-    const noun = this.sorted.length === 1 ? "job" : "jobs";
-    const summary = this.isComplete ? `${part}${figure(this.sorted.length)} ${noun}` : knowsNothing ? "" : "Loading…";
-    if (element("shown").textContent !== summary) element("shown").textContent = summary;
-    element("empty").hidden = !this.isComplete || this.shown.length > 0;
-    element("empty").textContent = this.sorted.length ? "No job matches the filters." : "You have no jobs.";
-    element("jobs").setAttribute("aria-rowcount", String(this.shown.length + 1));
-    element("extent").style.height = `${Math.min((this.shown.length + 1) * ROW_PIXELS, TALLEST_PIXELS)}px`;
+    // An id may hold a task's index and a server's name.
+    const longest = jobs.sorted.reduce((length, { job }) => Math.max(length, job.id.length), 3);
+    element("jobs").style.setProperty("--id-characters", String(Math.min(longest, 28)));
+  }
+
+  /** @param {number} first @returns {void} */
+  scrollTo(first) {
+    this.first = first;
+    this.lastFirst = Math.max(this.shown.length - this.room, first);
+    element("extent").style.height = `calc(100% + ${this.scrollPixels}px)`;
+    if (this.firstAtScrollBar() !== first) this.scroller.scrollTop = (first / (this.lastFirst || 1)) * this.scrollPixels;
+    this.ownScrollTop = this.scroller.scrollTop;
     this.drawRows();
   }
 
+  /** @returns {number} */
+  firstAtScrollBar() {
+    return Math.round(Math.min(this.scroller.scrollTop / (this.scrollPixels || 1), 1) * this.lastFirst);
+  }
+
+  /** In a very long list a pixel is more than a row, so the table's own scrolling is not read back. @returns {void} */
+  followScrollBar() {
+    if (this.scroller.scrollTop === this.ownScrollTop) return;
+    this.ownScrollTop = -1;
+    this.first = this.firstAtScrollBar();
+    this.drawRows();
+  }
+
+  /** A cursor that is out of sight starts again from the top row. @param {number} rows @returns {void} */
+  moveCursor(rows) {
+    const offset = this.inSight.findIndex(({ entry }) => entry === this.cursor);
+    const index = Math.max(Math.min(this.first + Math.max(offset, 0) + rows, this.shown.length - 1), 0);
+    this.cursor = this.shown[index] ?? null;
+    this.scrollTo(Math.min(Math.max(this.first, index - this.room + 1), index));
+  }
+
+  /** @param {KeyboardEvent} event @returns {void} */
+  press(event) {
+    /** @type {Record<string, number>} */
+    const moves = { ArrowUp: -1, ArrowDown: 1, PageUp: -this.room, PageDown: this.room, Home: -Infinity, End: Infinity, Enter: 0 };
+    if (event.target !== this.scroller || !Object.hasOwn(moves, event.key)) return;
+    event.preventDefault();
+    this.moveCursor(moves[event.key]);
+    if (event.key === "Enter") this.open();
+  }
+
+  /** @param {MouseEvent} event @returns {void} */
+  click(event) {
+    const row = /** @type {HTMLElement} */ (event.target).closest("tr");
+    if (!row || getSelection()?.toString()) return;
+    this.cursor = this.inSight[row.sectionRowIndex].entry;
+    this.open();
+  }
+
   /** @returns {void} */
+  open() {
+    if (this.cursor) address.change({ job: this.cursor.job.id, log: "" }, "pushState");
+  }
+
+  /** @param {Entry} entry @param {number} index @returns {HTMLElement} */
+  rowOf(entry, index) {
+    const row = make("tr", entry.job.stuck ? "stuck" : "");
+    row.id = `row-${index}`;
+    row.setAttribute("aria-rowindex", String(index + 2));
+    for (const [column, contentOf] of Object.entries(CELLS)) {
+      const cell = row.appendChild(make("td", `column-${column}`, contentOf(entry.job)));
+      cell.title = cell.textContent ?? "";
+    }
+    return row;
+  }
+
+  /** The cursor is marked afterwards, so that a press of the mouse does not replace the row under it. @returns {void} */
   drawRows() {
-    const { scrollTop, scrollHeight, clientHeight } = this.scroller;
-    const room = Math.floor(clientHeight / ROW_PIXELS) - 1;
-    const scrolled = Math.min(scrollTop / Math.max(scrollHeight - clientHeight, 1), 1);
-    const first = Math.round(scrolled * Math.max(this.shown.length - room, 0));
-    const rows = this.shown.slice(first, first + room).map(({ job }, index) => {
-      const row = document.createElement("tr");
-      row.setAttribute("aria-rowindex", String(first + index + 2));
-      for (const column of COLUMNS) {
-        const cell = row.insertCell();
-        cell.textContent = cell.title = column.text(job);
-        if (column.title === "State") {
-          cell.dataset.state = job.state;
-          cell.title = visible(job.native_state);
-          // Such as Eqw or TIMEOUT, which say more than our word does.
-          if (cell.title.toLowerCase() !== job.state) cell.dataset.native = cell.title;
-        }
-      }
-      return row;
-    });
-    // Left alone if nothing in sight changed, so that a selection of text survives.
-    if (rows.map((row) => row.outerHTML).join("") !== element("rows").innerHTML) element("rows").replaceChildren(...rows);
+    const entries = this.shown.slice(this.first, this.first + this.room);
+    this.inSight = entries.map((entry) => ({ entry, rank: entry.rank }));
+    element("rows").querySelector("[aria-current]")?.removeAttribute("aria-current");
+    setChildren(element("rows"), entries.map((entry, offset) => this.rowOf(entry, this.first + offset)));
+    const current = element("rows").children[entries.findIndex((entry) => entry === this.cursor)];
+    current?.setAttribute("aria-current", "true");
+    this.scroller.setAttribute("aria-activedescendant", current?.id ?? "");
+    this.newAbove = Math.min(this.newAbove, this.first);
+    element("above").hidden = !this.newAbove;
+    setText("above", `↑ ${figure(this.newAbove)} new`);
   }
 }
