@@ -4,18 +4,22 @@
 #include <inttypes.h>
 
 /* A command line without quoting, after any NAME=VALUE words in capitals. */
-static Classified typed(const char *line)
+static Classified typed_in(const char *version, const char *line)
 {
     Words argv = {0};
     Words environment = {0};
     Bytes word;
     for (Bytes rest = bytes_of(line); bytes_take_word(&rest, &word);)
         words_add_bytes(!argv.count && bytes_has(word, "=") ? &environment : &argv, word);
-    Classified call =
-        classify_argv(&SLURM_DIALECT, SLURM_VERSION, words_list(&argv), words_list(&environment));
+    Classified call = classify_argv(&SLURM_DIALECT, version, words_list(&argv), words_list(&environment));
     words_release(&argv);
     words_release(&environment);
     return call;
+}
+
+static Classified typed(const char *line)
+{
+    return typed_in(SLURM_VERSION, line);
 }
 
 static void expect_kind(CallKind kind, const char *const *lines)
@@ -39,11 +43,11 @@ Test(slurm_classify, cached_whole)
 {
     expect_kind(CALL_WHOLE,
                 ARGV("squeue", "squeue -j", "squeue -j 5 -o %all", "squeue -j 5 --only-job-state",
-                     "squeue -j 5 -M other", "SLURM_CLUSTERS=other squeue -j 5", "squeue -j 5 --json=v0.0.40",
+                     "squeue -j 5 -M a,b", "SLURM_CLUSTERS=all squeue -j 5", "squeue -j 5 --json=v0.0.40",
                      "squeue -j 5 -u user2", "SQUEUE_PARTITION=a squeue -j 5", "squeue -j 5 -t NEW",
                      "squeue -Pj5", "squeue -s 5.0", "squeue -j 5+1", "sacct", "sacct -lj5",
                      "sacct -j 5.batch", "sacct -j 5 -M all", "sacct -j 5 --json", "scontrol show job",
-                     "scontrol show job 5+1", "scontrol -M b show job 5", "scontrol show conf",
+                     "scontrol show job 5+1", "scontrol --federation show job 5", "scontrol show conf",
                      "scontrol show partitionname=a", "sinfo", "sinfo -hNo %N --summ"));
 }
 
@@ -55,15 +59,95 @@ Test(slurm_classify, passed_on)
                      "squeue -j 4294967301", "squeue -l -o %i", "POSIXLY_CORRECT=1 squeue -j 5 -h",
                      "sacct -j 0", "sacct 5", "sacct -f log", "sacct -Bj5", "scontrol ping",
                      "scontrol show job 5 6", "scontrol show job 5,6", "scontrol show slurmd",
-                     "scontrol show", "sinfo -i1", "sinfo --new"));
+                     "scontrol show", "scontrol token", "scontrol getaddrs n1", "scontrol getent n1",
+                     "sinfo -i1", "sinfo --new"));
 }
 
 Test(slurm_classify, free_calls_and_changes)
 {
-    expect_kind(CALL_FREE, ARGV("squeue -V", "squeue --help", "sacct -e", "sinfo --usage",
-                                "scontrol --version", "scontrol show hostnames n[1-4]"));
+    expect_kind(CALL_FREE,
+                ARGV("squeue -V", "squeue --help", "sacct -e", "sinfo --usage", "scontrol --version",
+                     "scontrol errnumstr 2017", "scontrol show hostnames n[1-4]"));
     expect_kind(CALL_CHANGE, ARGV("scontrol", "scontrol hold s", "scontrol u jobid=5 comment=x show",
                                   "scontrol notify 5 show", "scontrol shutdown s"));
+}
+
+Test(slurm_classify, newer_forms_are_sliced_where_the_release_has_them)
+{
+    const struct {
+        const char *version;
+        const char *line;
+        CallKind kind;
+    } cases[] = {
+        {"Slurm 23.11.5", "squeue --only-job-state -j 5", CALL_WHOLE},
+        {"Slurm 23.11.10", "squeue --only-job-state -j 5", CALL_SLICED},
+        {SLURM_NEW_VERSION, "squeue --only-job-state -j 5,6", CALL_WHOLE},
+        {SLURM_NEW_VERSION, "squeue --only-job-state --me -j 5", CALL_WHOLE},
+        {SLURM_NEW_VERSION, "squeue --only-job-state --json -j 5", CALL_WHOLE},
+        {SLURM_NEW_VERSION, "squeue --json=v0.0.44 -j 5", CALL_SLICED},
+        {SLURM_NEW_VERSION, "squeue --json=list -j 5", CALL_WHOLE},
+        {SLURM_NEW_VERSION, "SLURM_JSON=compact sacct --json -j 5", CALL_WHOLE},
+        {SLURM_NEW_VERSION, "scontrol --json show job 5_1", CALL_WHOLE},
+        {SLURM_NEW_VERSION, "squeue -j 5 -t expediting", CALL_SLICED},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Classified call = typed_in(cases[i].version, cases[i].line);
+        cr_expect_eq(call.call.kind, cases[i].kind, "%s", cases[i].line);
+        classified_release(&call);
+    }
+}
+
+Test(slurm_classify, a_named_cluster_keeps_its_operands)
+{
+    const char *const *lines =
+        ARGV("squeue -M lab -j 5", "sacct --clusters=lab -j 5", "scontrol -Mlab show job 5");
+    for (; *lines; lines++) {
+        Classified call = typed(*lines);
+        expect_bytes(call.call.cluster, "lab");
+        cr_expect(call.call.operand_count == 1 && call.call.kind == CALL_SLICED, "%s", *lines);
+        cr_expect_eq(call.call.accounting, bytes_starts(bytes_of(*lines), "sacct"));
+        classified_release(&call);
+    }
+}
+
+static Tariff tariff_of(const char *version, const char *user, const char *line, QueryKind kind)
+{
+    Classified call = typed_in(version, line);
+    call.invocation.user = user;
+    Tariff tariff = SLURM_DIALECT.tariff(&call.invocation, kind <= QUERY_BULK ? &call.call : NULL, kind);
+    classified_release(&call);
+    return tariff;
+}
+
+Test(slurm_classify, tariffs_name_what_the_server_loads)
+{
+    const struct {
+        const char *user;
+        const char *line;
+        QueryKind kind;
+        Scope loads;
+    } cases[] = {
+        {"user1", "squeue -j 5", QUERY_OWN, SCOPE_IDS},
+        {"user1", "squeue -j 5,6", QUERY_OWN, SCOPE_CLUSTER},
+        {"user1", "squeue --me -j 5,6", QUERY_OWN, SCOPE_USER},
+        {"user1", "squeue -p main", QUERY_OWN, SCOPE_CLUSTER},
+        {"root", "squeue --me", QUERY_OWN, SCOPE_CLUSTER},
+        {"user1", "squeue -j 5", QUERY_BULK, SCOPE_USER},
+        {"root", "squeue -j 5", QUERY_BULK, SCOPE_CLUSTER},
+        {"user1", "scontrol show job 5", QUERY_BULK, SCOPE_CLUSTER},
+        {"user1", "scontrol show job 5_1", QUERY_BULK, SCOPE_IDS},
+        {"user1", "sacct -j 5", QUERY_BULK, SCOPE_IDS},
+        {"user1", "sacct -a", QUERY_OWN, SCOPE_CLUSTER},
+        {"user1", "squeue", QUERY_JOB_LIST, SCOPE_USER},
+        {"user1", "squeue", QUERY_WATCH, SCOPE_CLUSTER},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        cr_expect_eq(tariff_of(SLURM_VERSION, cases[i].user, cases[i].line, cases[i].kind).loads,
+                     cases[i].loads, "case %zu", i);
+    cr_expect_eq(tariff_of(SLURM_NEW_VERSION, "user1", "squeue", QUERY_WATCH).loads, SCOPE_IDS);
+    cr_expect_eq(tariff_of(SLURM_VERSION, "user1", "sinfo", QUERY_OWN).per_job, 0);
+    cr_expect_gt(tariff_of(SLURM_VERSION, "user1", "sacct -j 5", QUERY_OWN).per_job,
+                 5 * tariff_of(SLURM_VERSION, "user1", "sacct -Xj 5", QUERY_OWN).per_job);
 }
 
 static bool share_view(const char *first, const char *second)
@@ -103,7 +187,7 @@ Test(slurm_classify, listings)
     expect_listing(LISTS_SOME_JOBS, ARGV("squeue --me -t R", "squeue -u user2", "squeue -p a", "sacct -b"));
     expect_listing(LISTS_UNREAD_JOBS,
                    ARGV("squeue -o %T,%i", "squeue -o %4i", "squeue -o %i%D", "squeue -o %A", "squeue --json",
-                        "squeue -M b -j 5", "sacct -o jobid%4", "sacct -L -j 5", "scontrol show step"));
+                        "squeue -M a,b -j 5", "sacct -o jobid%4", "sacct -L -j 5", "scontrol show step"));
     expect_listing(LISTS_NO_JOBS, ARGV("sinfo", "scontrol show config"));
 }
 

@@ -360,14 +360,24 @@ Test(slurm_job_list, notices_are_skipped_but_a_torn_row_is_not)
     recording_release(&recording);
 }
 
-Test(slurm_job_list, no_user_means_all_users)
+/* Any user can read a command's arguments, and could then name a job so that it imitates rows. */
+Test(slurm_job_list, queries_for_all_users_give_nobody_the_means_to_imitate_a_row)
 {
-    Invocation invocation = {.command = "squeue", .version = SLURM_VERSION};
+    Invocation invocation = {.command = "squeue", .version = SLURM_NEW_VERSION};
     Command command = {0};
-    SLURM_DIALECT.job_list_command(&invocation, 0, &command);
-    cr_expect_not(list_has(words_list(&command.args), "-u"));
+    for (unsigned variant = LIST; variant <= LIST_IN_LETTERS; variant++) {
+        SLURM_DIALECT.job_list_command(&invocation, variant, &command);
+        const char *format = command.environment.items[command.environment.count - 1];
+        cr_expect_eq(command.args.count, 0);
+        cr_expect(strstr(format, slurm_secret_delimiter()) && !strstr(format, slurm_delimiter()));
+        command_release(&command);
+    }
+    SLURM_DIALECT.history_command(&invocation, 0, &command);
+    char *args = words_joined(&command.args);
+    cr_expect(strstr(args, " -a ") && !strstr(args, "Name") && !strstr(args, "Dir") && !strstr(args, "Std"));
     cr_expect_eq(SLURM_DIALECT.tariff(&invocation, NULL, QUERY_JOB_LIST).loads, SCOPE_CLUSTER);
     command_release(&command);
+    free(args);
 }
 
 Test(slurm_job_list, the_count_is_an_upper_bound)

@@ -13,23 +13,30 @@ static bool needs_unproven_absence(const Call *call)
 static bool is_bulk(const Recorded *recorded)
 {
     char *line = words_joined(&recorded->argv);
-    bool ours = strstr(line, slurm_delimiter()) || strstr(line, "TRESUsageInTot");
+    bool ours =
+        strstr(line, slurm_delimiter()) || strstr(line, "TRESUsageInTot") || strstr(line, "29,30,999");
     free(line);
-    return ours;
+    return ours || list_has(words_list(&recorded->environment), "SLURM_BITSTR_LEN=0");
 }
 
 static bool is_plainest_form(const Recorded *recorded)
 {
-    return !recorded->environment.count && list_has(ARGV("-j", "show"), recorded->argv.items[1]);
+    return !recorded->environment.count &&
+           list_has(ARGV("-j", "show", "--json", "--only-job-state"), recorded->argv.items[1]);
 }
 
 /* Adds the ids of a call without options to `unsliced` if it has to be cached whole. */
-static bool check_slice(const Recording *recording, const Recorded *recorded, Buffer *unsliced)
+static bool check_slice(const Recording *recording, const char *version, const Recorded *recorded,
+                        Buffer *unsliced)
 {
-    Classified call = classify_recorded(&SLURM_DIALECT, SLURM_VERSION, recorded);
+    Classified call = classify_recorded(&SLURM_DIALECT, version, recorded);
     bool sliced = call.call.kind == CALL_SLICED && !is_bulk(recorded) && !needs_unproven_absence(&call.call);
     if (sliced) {
-        Cut cut = cut_output(&call, 0, NULL, slurm_bulk_output(recording, &call));
+        JobKeys keys = operand_keys(&call);
+        bool is_scontrol_task =
+            call.call.scope == SCOPE_IDS && strcmp(call.invocation.command, "scontrol") == 0;
+        Cut cut = cut_output(&call, 0, is_scontrol_task ? &keys : NULL, slurm_bulk_output(recording, &call));
+        keys_release(&keys);
         Answer answer = {0};
         sliced = assemble_from(&call, &cut, &answer) == ASSEMBLED;
         if (sliced)
@@ -43,13 +50,27 @@ static bool check_slice(const Recording *recording, const Recorded *recorded, Bu
     return sliced;
 }
 
+/* Sets the number after each `key` to zeros, as it changed while the calls were recorded. */
+static void stop_clock(Bytes text, const char *key)
+{
+    while ((text = bytes_after(text, bytes_find(text, key))).size) {
+        text = bytes_after(text, strlen(key));
+        memset((char *)text.data, '0', strspn(text.data, "0123456789"));
+    }
+}
+
 static void check_recording(const char *name, size_t slices, const char *expected_unsliced)
 {
     Recording recording = slurm_recording(name);
     Buffer unsliced = {0};
     size_t sliced = 0;
+    for (size_t i = 0; i < recording.count; i++) {
+        stop_clock(recording.calls[i].output.out, "\"suspended\": ");
+        stop_clock(recording.calls[i].output.out,
+                   "\"last_update\": {\n    \"set\": true,\n    \"infinite\": false,\n    \"number\": ");
+    }
     for (size_t i = 0; i < recording.count; i++)
-        sliced += check_slice(&recording, &recording.calls[i], &unsliced);
+        sliced += check_slice(&recording, slurm_version_of(name), &recording.calls[i], &unsliced);
     cr_expect_eq(sliced, slices, "%zu calls were sliced", sliced);
     expect_bytes(buffer_bytes(&unsliced), expected_unsliced);
     buffer_release(&unsliced);
@@ -59,16 +80,36 @@ static void check_recording(const char *name, size_t slices, const char *expecte
 Test(slurm_slice, squeue)
 {
     check_recording("slurm/squeue.jsonl", 125, " 16 9_99 999_1 9_3,9_5 9_3,9");
+    check_recording("slurm/26.05/squeue.jsonl", 144, " 16 9_99 999_1 9_3,9_5 9_3,9 9 11 16");
 }
 
 Test(slurm_slice, sacct)
 {
     check_recording("slurm/sacct.jsonl", 99, "");
+    check_recording("slurm/26.05/sacct.jsonl", 99, "");
 }
 
 Test(slurm_slice, scontrol)
 {
-    check_recording("slurm/scontrol.jsonl", 12, " 5 6 7 8 15 9_3 9_99");
+    check_recording("slurm/scontrol.jsonl", 11, " 5 6 7 8 15");
+    check_recording("slurm/26.05/scontrol.jsonl", 11, " 5 6 7 8 15");
+}
+
+Test(slurm_slice, scontrol_gives_every_task_from_one_call_for_its_array)
+{
+    check_recording("slurm/tasks.jsonl", 10, " 5_1 19_2");
+    check_recording("slurm/26.05/tasks.jsonl", 9, " 13_3 5_1 19_2");
+}
+
+Test(slurm_slice, a_named_cluster)
+{
+    check_recording("slurm/clusters.jsonl", 11, "");
+    check_recording("slurm/26.05/clusters.jsonl", 11, "");
+}
+
+Test(slurm_slice, json)
+{
+    check_recording("slurm/26.05/json.jsonl", 9, " 4_3 --json");
 }
 
 typedef struct {

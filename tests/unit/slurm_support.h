@@ -1,5 +1,5 @@
 /*
- * The recordings are of Slurm 22.05.8, and all but outage.jsonl and killed.jsonl of these jobs:
+ * The recordings are of Slurm 22.05.8, and those in 26.05/ of 26.05.3. Most are of these jobs:
  *
  *   1 completed, 2 failed, 3 cancelled, 4 suspended, 5 held, 6 waiting for its time, 7 and 8 oddly named,
  *   9 a held array, 10 in a hidden partition, 11 and 12 heterogeneous, 13 an array and 14 a job that were
@@ -49,6 +49,11 @@ static inline Recording slurm_recording(const char *name)
     return recording;
 }
 
+static inline const char *slurm_version_of(const char *recording)
+{
+    return strstr(recording, "26.05") ? SLURM_NEW_VERSION : SLURM_VERSION;
+}
+
 static inline Classified slurm_call(const char *const *argv)
 {
     return classify_argv(&SLURM_DIALECT, SLURM_VERSION, argv, NULL);
@@ -67,12 +72,14 @@ static inline JobKeys slurm_recorded_keys(void)
 /* The recorded output of the very command that the dialect builds for `call`. */
 static inline Output slurm_bulk_output(const Recording *recording, const Classified *call)
 {
-    JobKeys keys = slurm_recorded_keys();
+    bool takes_one_array = call->call.scope == SCOPE_IDS && strcmp(call->invocation.command, "scontrol") == 0;
+    JobKeys keys = takes_one_array ? operand_keys(call) : slurm_recorded_keys();
     Words argv = bulk_argv(call, 0, &keys);
     const Recorded *found = recording->calls;
     while (found < recording->calls + recording->count &&
            !(words_are(&found->argv, words_list(&argv)) &&
-             words_are(&found->environment, words_list(&call->environment))))
+             words_are(&found->environment,
+                       takes_one_array ? ARGV("SLURM_BITSTR_LEN=0") : words_list(&call->environment))))
         found++;
     cr_assert_lt(found, recording->calls + recording->count, "not recorded: %s", words_joined(&argv));
     words_release(&argv);

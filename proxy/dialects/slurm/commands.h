@@ -6,8 +6,9 @@
 
 void squeue_classify(const Invocation *invocation, Call *call);
 Verdict squeue_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging);
-void squeue_bulk(const Invocation *invocation, const Call *call, Command *command);
-Verdict squeue_cut(const Call *call, Reader *reader, Cutting *cutting);
+size_t squeue_bulk(const Invocation *invocation, const Call *call, const JobKey *keys, size_t key_count,
+                   Command *command);
+Verdict squeue_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting);
 Assembly squeue_assemble(const Invocation *invocation, const Call *call, Selection *selection,
                          Answer *answer);
 
@@ -15,14 +16,19 @@ void sacct_classify(const Invocation *invocation, Call *call);
 Verdict sacct_judge(const Call *call, Reader *reader, Judging *judging);
 size_t sacct_bulk(const Call *call, const JobKey *keys, size_t key_count, Command *command);
 Verdict sacct_cut(const Call *call, Reader *reader, Cutting *cutting);
-Assembly sacct_assemble(const Call *call, Selection *selection, Answer *answer);
+Assembly sacct_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer);
 
 void scontrol_classify(const Invocation *invocation, Call *call);
 bool scontrol_changed_jobs(const Invocation *invocation, Call *named);
 Verdict scontrol_judge(const Call *call, Reader *reader, Judging *judging);
-void scontrol_bulk(const Call *call, Command *command);
+size_t scontrol_bulk(const Call *call, const JobKey *keys, size_t key_count, Command *command);
 Verdict scontrol_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting);
-Assembly scontrol_assemble(const Call *call, Selection *selection, Answer *answer);
+Assembly scontrol_assemble(const Invocation *invocation, const Call *call, Selection *selection,
+                           Answer *answer);
+size_t scontrol_tasks_bulk(const Call *call, const JobKey *keys, Command *command);
+Verdict scontrol_tasks_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting);
+Assembly scontrol_tasks_assemble(const Invocation *invocation, const Call *call, const Selection *selection,
+                                 Answer *answer);
 
 void sinfo_classify(const Invocation *invocation, Call *call);
 

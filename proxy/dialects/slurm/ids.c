@@ -3,6 +3,8 @@
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/ranges.h"
 
+#include <strings.h>
+
 static bool take_index(Bytes *rest, const char *mark, uint64_t *index)
 {
     Bytes after = *rest;
@@ -66,6 +68,11 @@ IdList slurm_add_operands(Call *call, const char *list)
             return worst;
         rest = bytes_after(rest, size + 1);
     }
+}
+
+bool slurm_is_one_cluster(const char *list)
+{
+    return list[0] && !strpbrk(list, ",\"'") && strcasecmp(list, "all") != 0 && strcmp(list, "-1") != 0;
 }
 
 void slurm_emit(Cutting *cutting, SlurmId id, uint64_t raw, const Piece *record)

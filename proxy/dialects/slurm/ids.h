@@ -32,6 +32,9 @@ typedef enum { IDS_SLICEABLE, IDS_OF_PARTS, IDS_UNREADABLE } IdList;
 /* Adds an operand for each id of a list with commas. Steps, components and ranges are IDS_OF_PARTS. */
 IdList slurm_add_operands(Call *call, const char *list);
 
+/* Whether a value of -M or SLURM_CLUSTERS names one cluster, within which numbers tell jobs apart. */
+bool slurm_is_one_cluster(const char *list);
+
 /* Emits a record under both numbers that select it. `record` needs no key, job or alias. */
 void slurm_emit(Cutting *cutting, SlurmId id, uint64_t raw, const Piece *record);
 /* Puts the pieces into bulk order, each record once. */

@@ -13,10 +13,11 @@
 typedef enum { LIST_BY_OPTIONS, LIST_BY_VARIABLES, LIST_IN_LETTERS } ListVariant;
 typedef enum { WATCH_STATE_QUERY, WATCH_BY_IDS } WatchVariant;
 
-static JobColumns list_columns(unsigned variant)
+static JobColumns list_columns(const Invocation *invocation, unsigned variant)
 {
     return (JobColumns){.spelling = variant < LIST_IN_LETTERS ? SPELL_SQUEUE_NAMES : SPELL_SQUEUE_LETTERS,
-                        .last = FIELD_RESTARTS};
+                        .last = FIELD_RESTARTS,
+                        .for_all_users = !invocation->user};
 }
 
 static void begin_squeue(const Invocation *invocation, Command *command)
@@ -35,19 +36,20 @@ static void select_all_by_variables(Command *command)
 
 void slurm_job_list_command(const Invocation *invocation, unsigned variant, Command *command)
 {
-    char *format = job_columns_format(list_columns(variant));
+    char *format = job_columns_format(list_columns(invocation, variant));
     begin_squeue(invocation, command);
     if (invocation->user) {
         words_add(&command->args, "-u");
         words_add(&command->args, invocation->user);
     }
-    if (variant == LIST_BY_OPTIONS) {
+    if (variant == LIST_BY_OPTIONS && invocation->user) {
         const char *const args[] = {"-a", "-r", "-t", "all", "-O", format};
         for (size_t i = 0; i < COUNT_OF(args); i++)
             words_add(&command->args, args[i]);
-    } else if (variant == LIST_BY_VARIABLES) {
+    } else if (variant < LIST_IN_LETTERS || !invocation->user) {
         select_all_by_variables(command);
-        words_adopt(&command->environment, formatted("SQUEUE_FORMAT2=%s", format));
+        words_adopt(&command->environment,
+                    formatted("SQUEUE_FORMAT%s=%s", variant < LIST_IN_LETTERS ? "2" : "", format));
     } else {
         select_all_by_variables(command);
         words_add(&command->args, "-o");
@@ -77,7 +79,7 @@ static bool report_listed(const Invocation *invocation, const JobRow *row, JobSi
 
 Verdict slurm_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink)
 {
-    JobRows rows = {.reader = reader, .columns = list_columns(variant)};
+    JobRows rows = {.reader = reader, .columns = list_columns(invocation, variant)};
     Verdict verdict = read_rows(invocation, &rows, report_listed, sink);
     return verdict == VERDICT_NEXT_VARIANT && variant >= LIST_IN_LETTERS ? VERDICT_DOUBTFUL : verdict;
 }

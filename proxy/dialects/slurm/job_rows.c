@@ -24,7 +24,17 @@ static const char *const WORDS[FIELD_COUNT][SPELL_SACCT + 1] = {
 static const char *word_for(JobColumns columns, JobField field)
 {
     bool is_log = field == FIELD_STDOUT || field == FIELD_STDERR;
-    return field > columns.last || (is_log && columns.without_logs) ? NULL : WORDS[field][columns.spelling];
+    bool is_free_text = is_log || field == FIELD_NAME || field == FIELD_WORK_DIR;
+    if (field > columns.last || (is_log && columns.without_logs) ||
+        (is_free_text && columns.for_all_users && columns.spelling == SPELL_SACCT))
+        return NULL;
+    return WORDS[field][columns.spelling];
+}
+
+static const char *delimiter_of(JobColumns columns)
+{
+    return columns.for_all_users && columns.spelling != SPELL_SACCT ? slurm_secret_delimiter()
+                                                                    : slurm_delimiter();
 }
 
 char *job_columns_format(JobColumns columns)
@@ -37,7 +47,7 @@ char *job_columns_format(JobColumns columns)
         bool has_commas = columns.spelling != SPELL_SQUEUE_LETTERS;
         buffer_printf(&format, "%s%s%s%s", has_commas && format.size ? "," : "", word,
                       columns.spelling == SPELL_SQUEUE_NAMES ? ":0" : "",
-                      columns.spelling == SPELL_SACCT ? "" : slurm_delimiter());
+                      columns.spelling == SPELL_SACCT ? "" : delimiter_of(columns));
     }
     return format.data;
 }
@@ -55,7 +65,7 @@ void job_rows_set_environment(const Invocation *invocation, Command *command)
 static void skip_other_lines(JobRows *rows)
 {
     for (Bytes line; reader_line(rows->reader, &line);) {
-        if (bytes_has(line, slurm_delimiter())) {
+        if (bytes_has(line, delimiter_of(rows->columns))) {
             reader_unread(rows->reader);
             return;
         }
@@ -76,7 +86,7 @@ static void split_row(const JobRows *rows, JobRow *row)
     Bytes rest = buffer_bytes(&rows->text);
     for (JobField field = 0; field < FIELD_COUNT; field++) {
         Bytes value;
-        if (word_for(rows->columns, field) && slurm_take_field(&rest, &value) &&
+        if (word_for(rows->columns, field) && slurm_take_field(&rest, delimiter_of(rows->columns), &value) &&
             (field == FIELD_NAME || !says_none(value)))
             row->fields[field] = value;
     }
@@ -91,7 +101,8 @@ RowOutcome job_rows_next(JobRows *rows, JobRow *row)
         field_count += word_for(rows->columns, field) != NULL;
     for (;;) {
         skip_other_lines(rows);
-        RowOutcome outcome = slurm_read_row(rows->reader, field_count, &rows->text);
+        RowOutcome outcome =
+            slurm_read_row(rows->reader, delimiter_of(rows->columns), field_count, &rows->text);
         if (outcome != ROW_READ)
             return outcome;
         rows->in_our_format = true;

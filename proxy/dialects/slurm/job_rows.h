@@ -42,6 +42,9 @@ typedef struct {
     Spelling spelling;
     JobField last;
     bool without_logs;
+    /* Others' text is in the rows. So squeue gets the secret delimiter, and sacct, which cannot, no such
+     * field. */
+    bool for_all_users;
 } JobColumns;
 
 /* A field that was not asked for, or for which Slurm printed one of its words for "none", is empty. */

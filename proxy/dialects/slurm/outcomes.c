@@ -12,7 +12,8 @@
 
 static JobColumns columns_of(const Invocation *invocation, JobField last)
 {
-    return (JobColumns){SPELL_SACCT, last, .without_logs = !slurm_has(invocation, SLURM_ACCOUNTS_FOR_LOGS)};
+    return (JobColumns){SPELL_SACCT, last, .without_logs = !slurm_has(invocation, SLURM_ACCOUNTS_FOR_LOGS),
+                        .for_all_users = !invocation->user};
 }
 
 /* Without --duplicates, sacct shows only the latest run of each id. */

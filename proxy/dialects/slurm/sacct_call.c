@@ -3,6 +3,7 @@
 #include "proxy/dialects/options.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/sacct.h"
 #include "proxy/dialects/slurm/table.h"
 #include "proxy/dialects/slurm/verdict.h"
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DELIMITER = 256, NAME, NO_CONVERT, UNITS, LOCAL, LOCAL_UID, LAYOUT, UNSLICED };
+enum { DELIMITER = 256, NAME, NO_CONVERT, UNITS, LOCAL, LOCAL_UID, JSON, LAYOUT, UNSLICED };
 
 /* Those of Slurm 22.05 to 25.11 together. */
 static const LongOption LONG_OPTIONS[] = {
@@ -44,7 +45,7 @@ static const LongOption LONG_OPTIONS[] = {
     {"helpreason", VALUE_NONE, 'h'},
     {"helpstate", VALUE_NONE, 'h'},
     {"jobs", VALUE_REQUIRED, 'j'},
-    {"json", VALUE_OPTIONAL, LAYOUT},
+    {"json", VALUE_OPTIONAL, JSON},
     {"local", VALUE_NONE, LOCAL},
     {"long", VALUE_NONE, 'l'},
     {"name", VALUE_REQUIRED, NAME},
@@ -85,7 +86,10 @@ typedef struct {
     IdList ids;
     bool brief;
     bool unsliced;
-    bool other_cluster;
+    bool json;
+    const char *schema;
+    const char *cluster;
+    bool many_clusters;
 } Request;
 
 static bool is_among(int code, const char *letters)
@@ -130,8 +134,14 @@ static bool take_selection(Request *request, int code, const char *value, Call *
     if (code == 'j') {
         IdList ids = slurm_add_operands(call, value);
         request->ids = ids > request->ids ? ids : request->ids;
+    } else if (code == 'M' && !request->cluster && slurm_is_one_cluster(value)) {
+        request->cluster = value;
+        keep_option(request, code, value);
     } else if (code == 'M' || code == 'L') {
-        request->other_cluster = true;
+        request->many_clusters = true;
+    } else if (code == JSON) {
+        request->json = true;
+        request->schema = value;
     } else if (code == UNSLICED) {
         request->unsliced = true;
     } else if (code == NAME || code == LOCAL || is_among(code, "aACEFgiIkKNqrRsSuWx")) {
@@ -206,30 +216,42 @@ static void describe_view(const Request *request, Call *call)
     words_add_all(&call->view, &request->kept);
 }
 
-static void describe_call(const Request *request, Call *call)
+static void describe_json_call(const Invocation *invocation, const Request *request, Call *call)
+{
+    call->options |= SLURM_IN_JSON;
+    if (!request->unsliced && slurm_json_view(invocation, request->schema, SCOPE_IDS, call))
+        words_add_all(&call->view, &request->kept);
+}
+
+static void describe_call(const Invocation *invocation, const Request *request, Call *call)
 {
     call->accounting = true;
-    call->options = request->options | layout_options(request);
-    /* Another cluster's numbers say nothing of this one's jobs. */
-    if (request->other_cluster)
+    call->options = request->options | layout_options(request) | (request->json ? SACCT_OTHER_LAYOUT : 0);
+    /* A number may stand for a job in each cluster. */
+    if (request->many_clusters)
         call->operand_count = 0;
-    bool readable = !request->other_cluster && !(call->options & SACCT_OTHER_LAYOUT);
+    else
+        call->cluster = bytes_of(request->cluster);
+    bool readable = !request->many_clusters && !(call->options & SACCT_OTHER_LAYOUT);
     if (!call->operand_count)
         call->listing = readable && (call->options & SACCT_ID_FIRST) ? LISTS_SOME_JOBS : LISTS_UNREAD_JOBS;
-    else if (readable && !request->unsliced && request->ids == IDS_SLICEABLE)
-        describe_view(request, call);
     else if (request->ids != IDS_SLICEABLE) /* the end of a step is not that of its job */
         call->options &= ~(unsigned)SACCT_SHOWS_STATE;
+    else if (request->json && !(request->options & SACCT_OTHER_LAYOUT))
+        describe_json_call(invocation, request, call);
+    else if (readable && !request->unsliced)
+        describe_view(request, call);
 }
 
 void sacct_classify(const Invocation *invocation, Call *call)
 {
     Request request = {.style = "", .delimiter = "|"};
-    request.other_cluster = environment_get(invocation->environment, "SACCT_FEDERATION") != NULL;
+    request.many_clusters = environment_get(invocation->environment, "SACCT_FEDERATION") != NULL;
     call->kind = read_options(invocation, &request, call);
     if (call->kind == CALL_WHOLE) {
+        request.unsliced |= request.json && (request.format.size || request.brief);
         complete_format(&request, invocation->environment);
-        describe_call(&request, call);
+        describe_call(invocation, &request, call);
     }
     buffer_release(&request.format);
     words_release(&request.kept);
@@ -242,10 +264,13 @@ Verdict sacct_judge(const Call *call, Reader *reader, Judging *judging)
         .header_lines = call->options & SACCT_NO_HEADER ? 0 : header_lines,
         .id_first = call->options & SACCT_ID_FIRST,
         .shows_state = call->options & SACCT_SHOWS_STATE,
-        .filtered = call->options & SACCT_FILTERED,
     };
-    if (!(call->options & SACCT_OTHER_LAYOUT) && call->listing != LISTS_UNREAD_JOBS)
-        slurm_report_table(&table, call, reader, judging);
-    Verdict verdict = slurm_judge_unread(reader);
+    bool is_table = !(call->options & SACCT_OTHER_LAYOUT) && call->listing != LISTS_UNREAD_JOBS;
+    bool is_json = call->options & SLURM_IN_JSON;
+    Sightings seen = {.may_hide_ids = !is_table && !is_json};
+    if (is_table)
+        slurm_read_table(&table, call, reader, &seen, judging);
+    Verdict verdict = is_json ? slurm_json_judge(reader, &seen) : slurm_judge_unread(reader);
+    sightings_report(&seen, call, call->options & SACCT_FILTERED ? SHOWN_UNSURE : SHOWN_ABSENT, judging);
     return slurm_failed_with(reader_finish(reader), SLURM_NO_ACCOUNTING) ? VERDICT_DATA : verdict;
 }

@@ -17,10 +17,10 @@ SacctRows sacct_rows_of(const Call *call, Reader *reader)
 static void split_delimited(SacctRows *rows, Bytes row)
 {
     for (size_t i = 0; i < SACCT_KEY_COUNT; i++)
-        slurm_take_field(&row, &rows->keys[i]);
+        slurm_take_field(&row, slurm_delimiter(), &rows->keys[i]);
     buffer_resize(&rows->text, 0);
     Bytes field;
-    for (size_t i = SACCT_KEY_COUNT; slurm_take_field(&row, &field);) {
+    for (size_t i = SACCT_KEY_COUNT; slurm_take_field(&row, slurm_delimiter(), &field);) {
         buffer_add(&rows->text, field);
         if (++i < rows->field_count || rows->delimiter_ends_row)
             buffer_add_text(&rows->text, rows->delimiter);
@@ -68,7 +68,7 @@ bool sacct_read_header(SacctRows *rows, Buffer *header)
     buffer_set(&rows->row, names);
     if (!rows->delimiter)
         return read_fixed_header(rows, header);
-    rows->field_count = slurm_count_fields(names);
+    rows->field_count = slurm_count_fields(names, slurm_delimiter());
     if (rows->field_count <= SACCT_KEY_COUNT)
         return false;
     split_delimited(rows, names);
@@ -93,7 +93,7 @@ RowOutcome sacct_read_row(SacctRows *rows)
 {
     if (!rows->delimiter)
         return read_fixed_row(rows);
-    RowOutcome outcome = slurm_read_row(rows->reader, rows->field_count, &rows->row);
+    RowOutcome outcome = slurm_read_row(rows->reader, slurm_delimiter(), rows->field_count, &rows->row);
     if (outcome == ROW_READ)
         split_delimited(rows, buffer_bytes(&rows->row));
     return outcome;

@@ -7,6 +7,7 @@
 #include "proxy/dialects/common.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/sacct.h"
 #include "proxy/dialects/slurm/sacct_rows.h"
 #include "proxy/dialects/slurm/states.h"
@@ -76,9 +77,8 @@ static void emit_record(const Record *record, Cutting *cutting)
         cutting->suspect(cutting, job_plain(record->raw));
         return;
     }
-    bool may_run_again = state_is(record->state, "NODE_FAIL") || state_is(record->state, "PREEMPTED");
     Piece piece = {
-        .ended = slurm_state_is_final(record->state) && !may_run_again,
+        .ended = slurm_state_is_final(record->state) && !slurm_state_may_run_again(record->state),
         .lifetime = is_half_filled(record) ? KEEP_BRIEFLY : KEEP_USUAL,
         .bytes = buffer_bytes(&record->text),
     };
@@ -149,8 +149,19 @@ Verdict sacct_cut(const Call *call, Reader *reader, Cutting *cutting)
     return slurm_finish(reader, understood);
 }
 
-Assembly sacct_assemble(const Call *call, Selection *selection, Answer *answer)
+static Assembly assemble_json(const Invocation *invocation, const Call *call, Selection *selection,
+                              Answer *answer)
 {
+    if (slurm_json_lacks_task(call, selection))
+        return NOT_SLICEABLE;
+    slurm_order_records(call, selection);
+    return slurm_json_print(invocation, invocation->args, selection, answer);
+}
+
+Assembly sacct_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer)
+{
+    if (call->options & SLURM_IN_JSON)
+        return assemble_json(invocation, call, selection, answer);
     answer_err(answer, selection->footer);
     if (bytes_ends(selection->footer, SLURM_NO_ACCOUNTING)) {
         answer->status = 1;

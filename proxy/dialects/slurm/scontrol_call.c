@@ -2,13 +2,14 @@
 #include "common/memory.h"
 #include "proxy/dialects/options.h"
 #include "proxy/dialects/slurm/commands.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/scontrol_records.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { FEDERATION = 256, HIDE, LAYOUT, LOCAL };
+enum { FEDERATION = 256, HIDE, JSON, LAYOUT, LOCAL };
 
 static const LongOption LONG_OPTIONS[] = {
     {"all", VALUE_NONE, 'a'},
@@ -19,7 +20,7 @@ static const LongOption LONG_OPTIONS[] = {
     {"future", VALUE_NONE, 'F'},
     {"help", VALUE_NONE, 'h'},
     {"hide", VALUE_NONE, HIDE},
-    {"json", VALUE_OPTIONAL, LAYOUT},
+    {"json", VALUE_OPTIONAL, JSON},
     {"local", VALUE_NONE, LOCAL},
     {"oneliner", VALUE_NONE, 'o'},
     {"quiet", VALUE_NONE, 'Q'},
@@ -100,7 +101,10 @@ typedef struct {
     bool one_line;
     bool unsliced;
     bool other_layout;
-    bool other_cluster;
+    bool json;
+    const char *schema;
+    const char *cluster;
+    bool many_clusters;
 } Request;
 
 /* Of what stands before any "=". */
@@ -119,34 +123,51 @@ static Meaning verb_of(const Request *request)
                                                              : MEANS_UNKNOWN;
 }
 
+static void take_option(Request *request, int code, const char *value)
+{
+    request->help |= code == 'h' || code == 'V';
+    request->invalid |= code == OPTION_INVALID;
+    request->details = code == 'd' || (request->details && code != HIDE);
+    request->one_line |= code == 'o';
+    request->unsliced |= code == 'Q' || code == 'u' || code == LOCAL;
+    request->other_layout |= code == 'v' || code == LAYOUT;
+    request->json |= code == JSON;
+    request->schema = code == JSON ? value : request->schema;
+    request->cluster = code == 'M' ? value : request->cluster;
+    request->many_clusters |= code == FEDERATION || (code == 'M' && !slurm_is_one_cluster(value));
+}
+
 static Request request_of(const Invocation *invocation)
 {
-    static const char *const CLUSTERS[] = {"SLURM_CLUSTERS", "SCONTROL_FEDERATION", "SCONTROL_SIB",
-                                           "SCONTROL_SIBLING"};
-    Request request = {0};
-    for (size_t i = 0; i < COUNT_OF(CLUSTERS); i++)
-        request.other_cluster |= environment_get(invocation->environment, CLUSTERS[i]) != NULL;
+    static const char *const FEDERATED[] = {"SCONTROL_FEDERATION", "SCONTROL_SIB", "SCONTROL_SIBLING"};
+    const char *clusters = environment_get(invocation->environment, "SLURM_CLUSTERS");
+    Request request = {.many_clusters = clusters && !slurm_is_one_cluster(clusters)};
+    for (size_t i = 0; i < COUNT_OF(FEDERATED); i++)
+        request.many_clusters |= environment_get(invocation->environment, FEDERATED[i]) != NULL;
     Options options = options_of(invocation, "adhM:FoQu:vV", LONG_OPTIONS);
     for (int code; (code = options_next(&options)) != OPTION_END;) {
         if (code == OPTION_OPERAND) {
             request.words = make_room(request.words, request.count, &request.capacity, sizeof *request.words);
             request.words[request.count++] = options.value;
         }
-        request.help |= code == 'h' || code == 'V';
-        request.invalid |= code == OPTION_INVALID;
-        request.details = code == 'd' || (request.details && code != HIDE);
-        request.one_line |= code == 'o';
-        request.unsliced |= code == 'Q' || code == 'u' || code == LOCAL;
-        request.other_layout |= code == 'v' || code == LAYOUT;
-        request.other_cluster |= code == 'M' || code == FEDERATION;
+        take_option(&request, code, options.value);
     }
     return request;
 }
 
-static void describe_view(const Request *request, Call *call)
+static void describe_view(const Invocation *invocation, const Request *request, Call *call)
 {
+    bool is_task = job_is_task(call->operands[0].job);
+    /* In JSON, a task stands for its whole array. */
+    if (request->json && (is_task || !slurm_json_view(invocation, request->schema, SCOPE_CLUSTER, call)))
+        return;
     call->kind = CALL_SLICED;
-    call->scope = SCOPE_CLUSTER;
+    call->scope = is_task ? SCOPE_IDS : SCOPE_CLUSTER;
+    /* A job that is named is shown even in a hidden partition. */
+    if (!is_task)
+        words_add(&call->view, "-a");
+    if (request->cluster)
+        words_adopt(&call->view, formatted("--clusters=%s", request->cluster));
     if (request->details)
         words_add(&call->view, "-d");
     if (request->one_line)
@@ -155,34 +176,38 @@ static void describe_view(const Request *request, Call *call)
     words_add(&call->view, "job");
 }
 
-static void classify_show_job(const Request *request, Call *call)
+static void classify_show_job(const Invocation *invocation, const Request *request, Call *call)
 {
     const char *joined = strchr(request->words[1], '=');
     const char *id = joined ? joined + 1 : request->count > 2 ? request->words[2] : NULL;
-    bool readable = !request->other_layout && !request->other_cluster;
+    bool readable = !request->other_layout && !request->many_clusters;
+    bool is_text = readable && !request->json;
     call->kind = CALL_WHOLE;
-    call->options = (request->one_line ? SCONTROL_ONE_LINE : 0) | (readable ? SCONTROL_SHOWS_JOBS : 0);
-    /* Another cluster's numbers say nothing of this one's jobs. */
-    if (!id || request->other_cluster) {
-        call->listing = readable ? LISTS_ALL_JOBS : LISTS_UNREAD_JOBS;
+    call->options = (request->one_line ? SCONTROL_ONE_LINE : 0) | (is_text ? SCONTROL_SHOWS_JOBS : 0);
+    /* A number may stand for a job in each cluster. */
+    if (!id || request->many_clusters) {
+        call->listing = is_text ? LISTS_ALL_JOBS : LISTS_UNREAD_JOBS;
         return;
     }
     IdList ids = slurm_add_operands(call, id);
+    call->options |= ids == IDS_SLICEABLE && readable && request->json ? SLURM_IN_JSON : 0;
     if (ids == IDS_UNREADABLE || call->operand_count > 1 || request->count > (joined ? 2 : 3))
         call->kind = CALL_PASS;
     else if (ids == IDS_SLICEABLE && readable && !request->unsliced)
-        describe_view(request, call);
+        describe_view(invocation, request, call);
     else if (ids != IDS_SLICEABLE) /* the end of a component is not that of its job */
         call->options &= ~(unsigned)SCONTROL_SHOWS_JOBS;
 }
 
-static void classify_show(const Request *request, Call *call)
+static void classify_show(const Invocation *invocation, const Request *request, Call *call)
 {
     Meaning entity = request->count > 1 ? meaning_of(request->words[1], ENTITIES) : MEANS_UNKNOWN;
     if (request->invalid)
         return;
+    if (!request->many_clusters)
+        call->cluster = bytes_of(request->cluster);
     if (entity == MEANS_JOBS) {
-        classify_show_job(request, call);
+        classify_show_job(invocation, request, call);
     } else if (entity == MEANS_LOCAL) {
         call->kind = CALL_FREE;
     } else if (entity != MEANS_UNKNOWN) {
@@ -198,7 +223,7 @@ void scontrol_classify(const Invocation *invocation, Call *call)
     if ((request.help && !request.invalid) || verb == MEANS_LOCAL)
         call->kind = CALL_FREE;
     else if (verb == MEANS_SHOW)
-        classify_show(&request, call);
+        classify_show(invocation, &request, call);
     else if (verb != MEANS_UNCACHED)
         call->kind = CALL_CHANGE;
     free(request.words);

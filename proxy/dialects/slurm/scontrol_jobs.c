@@ -1,10 +1,13 @@
 /* `scontrol show job` takes one id or none, so its only bulk form has everybody's jobs. */
+#include "common/memory.h"
 #include "proxy/dialects/slurm/commands.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/scontrol_records.h"
 #include "proxy/dialects/slurm/verdict.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char NO_JOBS[] = "No jobs in the system\n";
 
@@ -39,14 +42,25 @@ static Presence report_records(const Call *call, Reader *reader, Judging *judgin
     return together;
 }
 
+/* An unknown job gives an empty list, with status 0. */
+static Verdict judge_json(const Call *call, Reader *reader, Judging *judging)
+{
+    Sightings seen = {0};
+    Verdict verdict = slurm_json_judge(reader, &seen);
+    sightings_report(&seen, call, SHOWN_ABSENT, judging);
+    return verdict;
+}
+
 Verdict scontrol_judge(const Call *call, Reader *reader, Judging *judging)
 {
+    if (call->options & SLURM_IN_JSON)
+        return judge_json(call, reader, judging);
     Presence presence =
         call->options & SCONTROL_SHOWS_JOBS ? report_records(call, reader, judging) : SHOWN_UNSURE;
     Verdict verdict = slurm_judge_unread(reader);
     Ending ending = reader_finish(reader);
     if (slurm_failed_with(ending, SLURM_UNKNOWN_JOB) ||
-        (presence == SHOWN_ABSENT && slurm_failed_with(ending, ""))) {
+        ((presence == SHOWN_ABSENT || says_not_found(ending.errors)) && slurm_failed_with(ending, ""))) {
         verdict = VERDICT_DATA;
         presence = SHOWN_ABSENT;
     }
@@ -55,11 +69,12 @@ Verdict scontrol_judge(const Call *call, Reader *reader, Judging *judging)
     return verdict;
 }
 
-void scontrol_bulk(const Call *call, Command *command)
+size_t scontrol_bulk(const Call *call, const JobKey *keys, size_t key_count, Command *command)
 {
-    /* A job that is named is shown even in a hidden partition. */
-    words_add(&command->args, "-a");
+    if (call->scope == SCOPE_IDS)
+        return scontrol_tasks_bulk(call, keys, command);
     words_add_all(&command->args, &call->view);
+    return key_count;
 }
 
 static void suspect_numbers(Cutting *cutting, uint64_t raw, uint64_t number)
@@ -97,6 +112,8 @@ static void cut_record(const JobRecord *record, const char *user, Neighbour *nei
 
 Verdict scontrol_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting)
 {
+    if (call->scope == SCOPE_IDS)
+        return scontrol_tasks_cut(invocation, call, reader, cutting);
     JobRecord record = {0};
     Neighbour neighbour = {0};
     bool one_line = call->options & SCONTROL_ONE_LINE;
@@ -126,11 +143,30 @@ static bool are_components_in_order(const Selection *selection)
     return true;
 }
 
-Assembly scontrol_assemble(const Call *call, Selection *selection, Answer *answer)
+/* For a job that is named, scontrol gives 0 as the time of the last update. */
+static Assembly assemble_json(const Invocation *invocation, Selection selection, Answer *answer)
 {
-    /* A task without a record of its own may still be folded into that of its array. */
-    if (!selection->count && job_is_task(call->operands[0].job))
+    static const char NUMBER[] = "\"number\": ";
+    Bytes rest = bytes_after(selection.footer, bytes_find(selection.footer, "\n  \"last_update\": {"));
+    rest = bytes_after(rest, bytes_find(rest, NUMBER));
+    if (selection.count != 1 || !bytes_take_prefix(&rest, NUMBER))
         return NOT_SLICEABLE;
+    Bytes head = bytes_head(selection.footer, selection.footer.size - rest.size);
+    char *footer =
+        formatted("%.*s0%.*s", BYTES_ARG(head), BYTES_ARG(bytes_after(rest, bytes_find(rest, "\n"))));
+    selection.footer = bytes_of(footer);
+    Assembly assembly = slurm_json_print(invocation, invocation->args, &selection, answer);
+    free(footer);
+    return assembly;
+}
+
+Assembly scontrol_assemble(const Invocation *invocation, const Call *call, Selection *selection,
+                           Answer *answer)
+{
+    if (call->options & SLURM_IN_JSON)
+        return assemble_json(invocation, *selection, answer);
+    if (call->scope == SCOPE_IDS)
+        return scontrol_tasks_assemble(invocation, call, selection, answer);
     if (selection->count > 1 && !are_components_in_order(selection))
         return NOT_SLICEABLE;
     answer_err(answer, selection->footer);

@@ -2,6 +2,7 @@
 
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/verdict.h"
 #include "proxy/dialects/slurm/version.h"
 
@@ -49,21 +50,23 @@ static size_t bulk_command(const Invocation *invocation, const Call *call, unsig
                            const JobKey *keys, size_t key_count, Command *command)
 {
     (void)variant;
+    if (call->options & SLURM_IN_JSON)
+        return slurm_json_bulk(invocation, call, keys, key_count, command);
+    if (is_command(invocation, "squeue"))
+        return squeue_bulk(invocation, call, keys, key_count, command);
     if (is_command(invocation, "sacct"))
         return sacct_bulk(call, keys, key_count, command);
-    if (is_command(invocation, "squeue"))
-        squeue_bulk(invocation, call, command);
-    else
-        scontrol_bulk(call, command);
-    return key_count;
+    return scontrol_bulk(call, keys, key_count, command);
 }
 
 static Verdict cut(const Invocation *invocation, const Call *call, unsigned variant, Reader *reader,
                    Cutting *cutting)
 {
     (void)variant;
+    if (call->options & SLURM_IN_JSON)
+        return slurm_json_cut(invocation, call, reader, cutting);
     if (is_command(invocation, "squeue"))
-        return squeue_cut(call, reader, cutting);
+        return squeue_cut(invocation, call, reader, cutting);
     if (is_command(invocation, "sacct"))
         return sacct_cut(call, reader, cutting);
     return scontrol_cut(invocation, call, reader, cutting);
@@ -74,8 +77,8 @@ static Assembly assemble(const Invocation *invocation, const Call *call, Selecti
     if (is_command(invocation, "squeue"))
         return squeue_assemble(invocation, call, selection, answer);
     if (is_command(invocation, "sacct"))
-        return sacct_assemble(call, selection, answer);
-    return scontrol_assemble(call, selection, answer);
+        return sacct_assemble(invocation, call, selection, answer);
+    return scontrol_assemble(invocation, call, selection, answer);
 }
 
 const Dialect SLURM_DIALECT = {

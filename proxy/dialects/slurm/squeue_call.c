@@ -2,9 +2,11 @@
 #include "common/memory.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/ids.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/squeue.h"
 #include "proxy/dialects/slurm/table.h"
 #include "proxy/dialects/slurm/verdict.h"
+#include "proxy/dialects/slurm/version.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -76,7 +78,7 @@ static bool holds_whole_id(const Column *column, bool is_last)
 
 static Layout layout_of(const SqueueRequest *request)
 {
-    Layout layout = {.table.header_lines = request->no_header ? 0 : 1 + (size_t)request->long_list};
+    Layout layout = {.table.header_lines = request->no_header ? 0 : 1 + squeue_lines_above_header(request)};
     Bytes rest = bytes_of(request->format);
     bool first = request->named_fields || bytes_take_prefix(&rest, "%");
     for (Bytes text; bytes_take_field(&rest, request->named_fields ? ',' : '%', &text); first = false) {
@@ -101,10 +103,15 @@ static bool may_hide_my_live_jobs(const SqueueRequest *request, const Invocation
            (request->states && strcasecmp(request->states, "all") != 0);
 }
 
+static bool is_table(const SqueueRequest *request)
+{
+    return !request->other_layout && !request->json && !request->many_clusters;
+}
+
 static Listing listing_of(const SqueueRequest *request, const Invocation *invocation)
 {
     Layout layout = layout_of(request);
-    if (request->other_layout || request->other_cluster || !layout.table.id_first)
+    if (!is_table(request) || !layout.table.id_first)
         return LISTS_UNREAD_JOBS;
     if (may_hide_my_live_jobs(request, invocation))
         return LISTS_SOME_JOBS;
@@ -112,22 +119,25 @@ static Listing listing_of(const SqueueRequest *request, const Invocation *invoca
                                                                               : LISTS_ALL_JOBS;
 }
 
-static bool can_slice(const SqueueRequest *request, const Invocation *invocation)
+static bool can_slice(const SqueueRequest *request, const Invocation *invocation, const Call *call)
 {
     StateSet states;
     /* %all works only as the whole format, which leaves no room for a key. */
     bool all_fields = !request->named_fields && strcasestr(request->format, "%all");
+    /* The state query prints jobs in the order in which they were named, and repeats them. */
+    if (request->states_only && (call->operand_count > 1 || !slurm_has(invocation, SLURM_HAS_STATE_QUERY)))
+        return false;
     return request->best_kind == CALL_SLICED && !all_fields && squeue_read_states(request->states, &states) &&
            (!request->users || squeue_is_only_for(request, invocation->user));
 }
 
 static void describe_view(const SqueueRequest *request, Call *call)
 {
-    bool each_task = request->each_task;
+    bool each_task = request->each_task || request->states_only;
     for (size_t i = 0; i < call->operand_count; i++)
         each_task |= job_is_task(call->operands[i].job);
     call->kind = CALL_SLICED;
-    call->scope = SCOPE_USER;
+    call->scope = request->states_only ? SCOPE_IDS : SCOPE_USER;
     call->ordered = call->operand_count > 1;
     words_add(&call->view, request->named_fields ? "-O" : "-o");
     words_add(&call->view, request->format);
@@ -137,10 +147,22 @@ static void describe_view(const SqueueRequest *request, Call *call)
         words_add(&call->view, "-r");
     if (request->no_convert)
         words_add(&call->view, "--noconvert");
+    if (request->cluster)
+        words_adopt(&call->view, formatted("--clusters=%s", request->cluster));
+    if (request->states_only)
+        words_add(&call->view, "--only-job-state");
     if (request->sort) {
         words_add(&call->view, "-S");
         words_add(&call->view, request->sort);
     }
+}
+
+static void describe_json_view(const Invocation *invocation, const SqueueRequest *request, Call *call)
+{
+    if (!slurm_json_view(invocation, request->schema, SCOPE_USER, call))
+        return;
+    words_add(&call->view, "--all");
+    words_add(&call->view, "--states=all");
 }
 
 void squeue_classify(const Invocation *invocation, Call *call)
@@ -150,34 +172,52 @@ void squeue_classify(const Invocation *invocation, Call *call)
     if (call->kind == CALL_PASS || call->kind == CALL_FREE)
         return;
     call->kind = CALL_WHOLE;
-    /* Another cluster's numbers say nothing of this one's jobs. */
-    if (!request.ids || request.other_cluster) {
+    if (!request.many_clusters)
+        call->cluster = bytes_of(request.cluster);
+    /* A number may stand for a job in each cluster. */
+    if (!request.ids || request.many_clusters) {
         call->listing = listing_of(&request, invocation);
         return;
     }
     IdList ids = slurm_add_operands(call, request.ids);
+    bool sliced = ids == IDS_SLICEABLE && can_slice(&request, invocation, call);
+    if (ids == IDS_SLICEABLE && request.json && !request.other_layout)
+        call->options = SLURM_IN_JSON;
     if (ids == IDS_UNREADABLE)
         call->kind = CALL_PASS;
-    else if (ids == IDS_SLICEABLE && can_slice(&request, invocation))
+    else if (sliced && request.json)
+        describe_json_view(invocation, &request, call);
+    else if (sliced)
         describe_view(&request, call);
+}
+
+/* What it means that a job which is named has no row. Only a job that no filter could hide is denied. */
+static Presence presence_of_unseen(const SqueueRequest *request, const Call *call)
+{
+    if (request->filtered || request->users)
+        return SHOWN_UNSURE;
+    if (request->states)
+        return strcasecmp(request->states, "all") == 0 ? SHOWN_ABSENT : SHOWN_UNSURE;
+    /* A lone number that is unknown is an error, so one without a row is hidden for having ended. */
+    bool is_lone = call->operand_count == 1 && call->operands[0].job == call->operands[0].key;
+    return is_lone && !request->states_only ? SHOWN_ENDED : SHOWN_UNSURE;
 }
 
 Verdict squeue_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging)
 {
     SqueueRequest request = squeue_request_of(invocation);
     SlurmTable table = layout_of(&request).table;
-    table.filtered = may_hide_my_live_jobs(&request, invocation);
-    bool readable = !request.other_layout && call->listing != LISTS_UNREAD_JOBS;
-    size_t rows = readable ? slurm_report_table(&table, call, reader, judging) : 0;
-    Verdict verdict = slurm_judge_unread(reader);
-    if (slurm_failed_with(reader_finish(reader), SLURM_UNKNOWN_JOB)) {
-        if (call->operand_count == 1)
-            judging->shows(judging, call->operands[0].job, SHOWN_ABSENT);
-        return VERDICT_DATA;
-    }
-    /* A lone number that is unknown is an error, so one without a row is hidden for having ended. */
-    const Operand *lone = call->operand_count == 1 ? call->operands : NULL;
-    if (lone && readable && !rows && !table.filtered && !request.users && lone->job == lone->key)
-        judging->shows(judging, lone->job, SHOWN_ENDED);
-    return verdict;
+    bool readable = is_table(&request) && call->listing != LISTS_UNREAD_JOBS;
+    bool is_json = call->options & SLURM_IN_JSON;
+    Sightings seen = {.may_hide_ids = !readable && !is_json};
+    if (readable)
+        slurm_read_table(&table, call, reader, &seen, judging);
+    Verdict verdict = is_json ? slurm_json_judge(reader, &seen) : slurm_judge_unread(reader);
+    Ending ending = reader_finish(reader);
+    bool denied = slurm_failed_with(ending, SLURM_UNKNOWN_JOB);
+    seen.may_hide_ids &= !denied;
+    sightings_report(&seen, call, denied ? SHOWN_ABSENT : presence_of_unseen(&request, call), judging);
+    if (request.states_only && slurm_failed_silently(ending))
+        return VERDICT_FAILED;
+    return denied ? VERDICT_DATA : verdict;
 }

@@ -1,10 +1,11 @@
 #include "proxy/dialects/slurm/squeue_request.h"
 
 #include "proxy/dialects/options.h"
+#include "proxy/dialects/slurm/ids.h"
 
 #include <string.h>
 
-enum { HELP = 256, HIDE, ME, NO_CONVERT, START, FILTER, LAYOUT, STATES_ONLY, FEDERATION, UNSLICED };
+enum { HELP = 256, HIDE, ME, NO_CONVERT, START, FILTER, JSON, LAYOUT, STATES_ONLY, FEDERATION, UNSLICED };
 
 /* Those of Slurm 22.05 to 25.11 together. */
 static const LongOption LONG_OPTIONS[] = {
@@ -25,7 +26,7 @@ static const LongOption LONG_OPTIONS[] = {
     {"hide", VALUE_NONE, HIDE},
     {"iterate", VALUE_REQUIRED, 'i'},
     {"jobs", VALUE_OPTIONAL, 'j'},
-    {"json", VALUE_OPTIONAL, LAYOUT},
+    {"json", VALUE_OPTIONAL, JSON},
     {"licenses", VALUE_REQUIRED, 'L'},
     {"local", VALUE_NONE, UNSLICED},
     {"long", VALUE_NONE, 'l'},
@@ -63,9 +64,9 @@ typedef struct {
     SqueueRequest request;
     const char *letter_format;
     const char *field_format;
-    const char *operand;
     bool jobs;
     bool start;
+    bool all_partitions;
     bool unsliced;
     bool unclear;
 } Parsed;
@@ -93,16 +94,26 @@ static bool take_selection(Parsed *parsed, int code, const char *value, const ch
         set_once(parsed, &parsed->request.users, code == ME ? user : value);
         return true;
     case 'M':
+        set_once(parsed, &parsed->request.cluster, value);
+        return true;
     case FEDERATION:
-        parsed->request.other_cluster = true;
+        parsed->request.many_clusters = true;
+        return true;
+    case JSON:
+        parsed->request.json = true;
+        parsed->request.schema = value;
+        return true;
+    case 'a':
+    case HIDE:
+        parsed->all_partitions = code == 'a';
         return true;
     case OPTION_OPERAND:
-        parsed->unclear |= parsed->operand != NULL;
-        parsed->operand = value;
+        parsed->unclear |= parsed->request.operand != NULL;
+        parsed->request.operand = value;
         return true;
     default:
         if (code != FILTER && !(code > 0 && code < HELP && strchr("ALnpqRUw", code)))
-            return code == 'a' || code == HIDE;
+            return false;
         parsed->request.filtered = true;
         return true;
     }
@@ -130,7 +141,7 @@ static bool take_layout(Parsed *parsed, int code, const char *value)
     else if (code == 's')
         request->steps = request->other_layout = true;
     else if (code == STATES_ONLY)
-        request->states_only = request->other_layout = true;
+        request->states_only = true;
     else if (code == 'v' || code == LAYOUT)
         request->other_layout = true;
     else if (code == 'P' || code == UNSLICED)
@@ -148,16 +159,21 @@ static bool any_is_set(const char *const *environment, const char *const *names)
     return false;
 }
 
+static void take_clusters(SqueueRequest *request, const char *const *environment)
+{
+    static const char *const FEDERATED[] = {"SQUEUE_FEDERATION", "SQUEUE_SIB", "SQUEUE_SIBLING", NULL};
+    const char *list = request->cluster ? request->cluster : environment_get(environment, "SLURM_CLUSTERS");
+    request->names_cluster = list != NULL;
+    request->many_clusters |= any_is_set(environment, FEDERATED) || (list && !slurm_is_one_cluster(list));
+}
+
 static void take_variables(Parsed *parsed, const char *const *environment)
 {
     static const char *const FILTERS[] = {"SQUEUE_ACCOUNT",   "SQUEUE_LICENSES", "SQUEUE_NAMES",
                                           "SQUEUE_PARTITION", "SQUEUE_QOS",      NULL};
-    static const char *const CLUSTERS[] = {"SLURM_CLUSTERS", "SQUEUE_FEDERATION", "SQUEUE_SIB",
-                                           "SQUEUE_SIBLING", NULL};
     static const char *const ROW_CHANGES[] = {"SQUEUE_PRIORITY", "SQUEUE_ARRAY_UNIQUE", NULL};
     SqueueRequest *request = &parsed->request;
     request->filtered |= any_is_set(environment, FILTERS);
-    request->other_cluster |= any_is_set(environment, CLUSTERS);
     parsed->unsliced |= any_is_set(environment, ROW_CHANGES);
     request->each_task |= environment_get(environment, "SQUEUE_ARRAY") != NULL;
     request->sort = request->sort ? request->sort : environment_get(environment, "SQUEUE_SORT");
@@ -185,17 +201,28 @@ static void take_defaults(Parsed *parsed)
         request->format = "jobarrayid:.18 ,partition:.9 ,name:.8 ,username:.8 ,state:.8 ,timeused:.10 ,"
                           "timelimit:.9 ,numnodes:.6 ,reasonlist:0";
     } else if (!request->format) {
-        request->format = SQUEUE_DEFAULT_FORMAT;
+        request->format = request->states_only ? "%.18i %.2t" : SQUEUE_DEFAULT_FORMAT;
     }
+}
+
+/* Releases differ in what they let the state query and JSON go with. */
+static bool mixes_layouts(const Parsed *parsed)
+{
+    const SqueueRequest *request = &parsed->request;
+    bool fancy = request->long_list || parsed->start;
+    if (request->json)
+        return fancy || request->states_only || request->names_cluster;
+    return request->states_only && (fancy || request->users || parsed->all_partitions);
 }
 
 static CallKind best_kind_of(const Parsed *parsed)
 {
     const SqueueRequest *request = &parsed->request;
     bool conflict = parsed->letter_format && (parsed->field_format || request->long_list);
-    if (parsed->unclear || conflict || (parsed->operand && !parsed->jobs && !request->steps))
+    if (parsed->unclear || conflict || (parsed->request.operand && !parsed->jobs && !request->steps))
         return CALL_PASS;
-    bool whole = parsed->unsliced || request->filtered || request->other_layout || request->other_cluster;
+    bool whole = parsed->unsliced || request->filtered || request->other_layout || request->many_clusters ||
+                 mixes_layouts(parsed);
     return whole ? CALL_WHOLE : CALL_SLICED;
 }
 
@@ -211,12 +238,18 @@ SqueueRequest squeue_request_of(const Invocation *invocation)
             parsed.unclear = true;
     }
     /* The value of -j is optional, so that `-j 5` has the list as an operand. */
-    if (parsed.jobs && parsed.operand)
-        set_once(&parsed, &parsed.request.ids, parsed.operand);
+    if (parsed.jobs && parsed.request.operand)
+        set_once(&parsed, &parsed.request.ids, parsed.request.operand);
+    take_clusters(&parsed.request, invocation->environment);
     take_variables(&parsed, invocation->environment);
     take_defaults(&parsed);
     parsed.request.best_kind = best_kind_of(&parsed);
     return parsed.request;
+}
+
+size_t squeue_lines_above_header(const SqueueRequest *request)
+{
+    return (size_t)request->long_list + (size_t)request->names_cluster;
 }
 
 bool squeue_is_only_for(const SqueueRequest *request, const char *user)

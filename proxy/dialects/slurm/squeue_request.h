@@ -21,13 +21,20 @@ typedef struct {
     bool each_task;
     bool no_convert;
     bool filtered;     /* by more than id, user and state */
-    bool other_layout; /* steps, JSON, YAML, verbose or states alone */
-    bool other_cluster;
+    bool other_layout; /* steps, YAML or verbose */
     bool steps;
     bool states_only;
+    bool json;
+    const char *schema;
+    const char *cluster; /* of -M */
+    bool names_cluster;  /* by -M or SLURM_CLUSTERS, so that the header has a line for it */
+    bool many_clusters;
+    const char *operand; /* the argument that is no option */
 } SqueueRequest;
 
 SqueueRequest squeue_request_of(const Invocation *invocation);
+/* The date of -l, and the name of the cluster. */
+size_t squeue_lines_above_header(const SqueueRequest *request);
 bool squeue_is_only_for(const SqueueRequest *request, const char *user);
 
 #endif

@@ -8,6 +8,7 @@
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/delimiter.h"
 #include "proxy/dialects/slurm/ids.h"
+#include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/squeue.h"
 #include "proxy/dialects/slurm/verdict.h"
 
@@ -19,14 +20,16 @@ typedef struct {
     const SlurmState *state; /* NULL if it is new to us */
 } RowKey;
 
-void squeue_bulk(const Invocation *invocation, const Call *call, Command *command)
+size_t squeue_bulk(const Invocation *invocation, const Call *call, const JobKey *keys, size_t key_count,
+                   Command *command)
 {
     const char *option = call->view.items[SQUEUE_VIEW_OPTION];
     const char *format = call->view.items[SQUEUE_VIEW_FORMAT];
     /* -j shows jobs in hidden partitions, which -u does only with -a. */
-    const char *const selection[] = {"-a", "-t", "all", "-u", invocation->user, option};
-    for (size_t i = 0; i < COUNT_OF(selection); i++)
-        words_add(&command->args, selection[i]);
+    const char *const by_user[] = {"-a", "-t", "all", "-u", invocation->user, option, NULL};
+    const char *const by_id[] = {"-t", "all", option, NULL};
+    for (const char *const *word = call->scope == SCOPE_IDS ? by_id : by_user; *word; word++)
+        words_add(&command->args, *word);
     if (strcmp(option, "-O") == 0)
         words_adopt(&command->args,
                     formatted("jobid:0 ,jobarrayid:0 ,statecompact:0%s,%s", slurm_delimiter(), format));
@@ -34,6 +37,10 @@ void squeue_bulk(const Invocation *invocation, const Call *call, Command *comman
         words_adopt(&command->args, formatted("%%A %%i %%t%s%s", slurm_delimiter(), format));
     for (size_t i = SQUEUE_VIEW_REST; i < call->view.count; i++)
         words_add(&command->args, call->view.items[i]);
+    if (call->scope != SCOPE_IDS)
+        return key_count;
+    words_add(&command->args, "-j");
+    return add_number_list(&command->args, keys, key_count);
 }
 
 static bool read_key(Bytes text, RowKey *key)
@@ -60,31 +67,27 @@ static bool read_row(Reader *reader, Buffer *row)
     return row->size <= LIMIT_RECORD_BYTES && bytes_ends(buffer_bytes(row), "\n");
 }
 
-static bool has_date_line(const Call *call)
+static bool cut_header(const Invocation *invocation, Reader *reader, Buffer *row, Buffer *header)
 {
-    return call->view.count > SQUEUE_VIEW_REST && strcmp(call->view.items[SQUEUE_VIEW_REST], "-l") == 0;
-}
-
-static bool cut_header(const Call *call, Reader *reader, Buffer *row, Buffer *header)
-{
+    SqueueRequest request = squeue_request_of(invocation);
     Bytes text;
-    if (has_date_line(call) && reader_line(reader, &text))
+    for (size_t left = squeue_lines_above_header(&request); left > 0 && reader_line(reader, &text); left--)
         buffer_add(header, text);
     if (!read_row(reader, row))
         return false;
     Bytes key;
     text = buffer_bytes(row);
-    if (!slurm_take_field(&text, &key) || !bytes_starts(key, "JOBID "))
+    if (!slurm_take_field(&text, slurm_delimiter(), &key) || !bytes_starts(key, "JOBID "))
         return false;
     buffer_add(header, text);
     return true;
 }
 
-static bool cut_row(Bytes row, Cutting *cutting)
+static bool cut_row(const Call *call, Bytes row, Cutting *cutting)
 {
-    Piece piece = {.mine = true, .bytes = row};
+    Piece piece = {.mine = call->scope == SCOPE_USER, .bytes = row};
     RowKey key;
-    if (!slurm_take_field(&piece.bytes, &piece.tag) || !read_key(piece.tag, &key))
+    if (!slurm_take_field(&piece.bytes, slurm_delimiter(), &piece.tag) || !read_key(piece.tag, &key))
         return false;
     piece.ended = slurm_state_is_final(key.state);
     slurm_emit(cutting, key.id, key.raw, &piece);
@@ -92,16 +95,19 @@ static bool cut_row(Bytes row, Cutting *cutting)
     return true;
 }
 
-Verdict squeue_cut(const Call *call, Reader *reader, Cutting *cutting)
+Verdict squeue_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting)
 {
     Buffer row = {0};
-    bool understood = cut_header(call, reader, &row, &cutting->header);
+    bool understood = cut_header(invocation, reader, &row, &cutting->header);
     while (understood && read_row(reader, &row))
-        understood = cut_row(buffer_bytes(&row), cutting);
+        understood = cut_row(call, buffer_bytes(&row), cutting);
     understood &= row.size == 0;
     buffer_release(&row);
     /* Warnings, such as one about the format, come before the header of every answer. */
-    buffer_add(&cutting->footer, reader_finish(reader).errors);
+    Ending ending = reader_finish(reader);
+    buffer_add(&cutting->footer, ending.errors);
+    if (call->scope == SCOPE_IDS && slurm_failed_silently(ending))
+        return VERDICT_FAILED;
     return slurm_finish(reader, understood);
 }
 
@@ -199,34 +205,77 @@ static Assembly assemble_unknown(const SqueueRequest *request, const Call *call,
                                  Answer *answer)
 {
     /* A missing task is an error only if its whole array is missing; and only some warnings come before. */
-    if (job_is_task(call->operands[0].job) || selection->footer.size)
+    if (job_is_task(call->operands[0].job) || (selection->footer.size && !request->json))
         return NOT_SLICEABLE;
     Bytes header = selection->header;
-    Bytes date;
-    if (request->long_list && !request->no_header && bytes_take_line(&header, &date))
-        answer_out(answer, date);
+    Bytes line;
+    for (size_t left = request->no_header ? 0 : squeue_lines_above_header(request);
+         left > 0 && bytes_take_line(&header, &line); left--)
+        answer_out(answer, line);
     answer_err(answer, bytes_of(SLURM_UNKNOWN_JOB));
     answer->status = 1;
+    return ASSEMBLED;
+}
+
+/* The state query repeats a job that two ids select. Its view has -r, so an array's rows are not folded. */
+static bool keep_one_state_row(const SqueueRequest *request, const Call *call, Selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        RowKey key = key_of(&selection->pieces[i]);
+        if (!bytes_equal(selection->pieces[i].piece.tag, selection->pieces[0].piece.tag) ||
+            (may_be_folded(&key) && !request->each_task && !job_is_task(call->operands[0].job)))
+            return false;
+    }
+    selection->count = selection->count ? 1 : 0;
+    return true;
+}
+
+/* JSON is neither sorted nor folded. It quotes the arguments as getopt leaves them, with the operand last. */
+static Assembly assemble_json(const Invocation *invocation, const SqueueRequest *request, const Call *call,
+                              Selection *selection, Answer *answer)
+{
+    slurm_order_records(call, selection);
+    if (call->operand_count == 1 && selection->count > 1)
+        return NOT_SLICEABLE;
+    Words args = {0};
+    for (size_t i = 0; i < invocation->arg_count; i++)
+        if (invocation->args[i] != request->operand)
+            words_add(&args, invocation->args[i]);
+    if (request->operand)
+        words_add(&args, request->operand);
+    Assembly assembly = slurm_json_print(invocation, (const char *const *)args.items, selection, answer);
+    words_release(&args);
+    return assembly;
+}
+
+static Assembly assemble_table(const SqueueRequest *request, const Call *call, Selection *selection,
+                               Answer *answer)
+{
+    if (mixes_tasks_and_arrays(call, selection) || (request->long_list && selection->footer.size))
+        return NOT_SLICEABLE;
+    slurm_order_records(call, selection);
+    bool unfolded_for_us = !request->each_task && list_has((const char *const *)call->view.items, "-r");
+    if (order_may_differ(call, selection) || (unfolded_for_us && would_fold_again(selection)))
+        return NOT_SLICEABLE;
+    answer_err(answer, selection->footer);
+    if (!request->no_header)
+        answer_out(answer, selection->header);
+    for (size_t i = 0; i < selection->count; i++)
+        answer_out(answer, selection->pieces[i].piece.bytes);
     return ASSEMBLED;
 }
 
 Assembly squeue_assemble(const Invocation *invocation, const Call *call, Selection *selection, Answer *answer)
 {
     SqueueRequest request = squeue_request_of(invocation);
-    if (call->operand_count == 1 && !selection->count)
+    if (call->operand_count == 1 && !selection->count && !request.states_only)
         return assemble_unknown(&request, call, selection, answer);
+    if ((request.states_only && !keep_one_state_row(&request, call, selection)) ||
+        (request.json && slurm_json_lacks_task(call, selection)))
+        return NOT_SLICEABLE;
     StateSet states;
-    if (!squeue_read_states(request.states, &states) || !drop_hidden_rows(selection, states) ||
-        mixes_tasks_and_arrays(call, selection) || (request.long_list && selection->footer.size))
+    if (!squeue_read_states(request.states, &states) || !drop_hidden_rows(selection, states))
         return NOT_SLICEABLE;
-    slurm_order_records(call, selection);
-    bool unfolded_for_us = !request.each_task && list_has((const char *const *)call->view.items, "-r");
-    if (order_may_differ(call, selection) || (unfolded_for_us && would_fold_again(selection)))
-        return NOT_SLICEABLE;
-    answer_err(answer, selection->footer);
-    if (!request.no_header)
-        answer_out(answer, selection->header);
-    for (size_t i = 0; i < selection->count; i++)
-        answer_out(answer, selection->pieces[i].piece.bytes);
-    return ASSEMBLED;
+    return request.json ? assemble_json(invocation, &request, call, selection, answer)
+                        : assemble_table(&request, call, selection, answer);
 }

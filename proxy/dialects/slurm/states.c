@@ -63,6 +63,11 @@ bool slurm_state_is_final(const SlurmState *state)
     return state && job_state_is_final(state->neutral);
 }
 
+bool slurm_state_may_run_again(const SlurmState *state)
+{
+    return state && (strcmp(state->name, "NODE_FAIL") == 0 || strcmp(state->name, "PREEMPTED") == 0);
+}
+
 StateSet slurm_state_bit(const SlurmState *state)
 {
     return (StateSet)1 << (state - STATES);

@@ -21,6 +21,8 @@ const SlurmState *slurm_state_shown(Bytes text);
 const SlurmState *slurm_state_typed(Bytes text);
 /* False for NULL. */
 bool slurm_state_is_final(const SlurmState *state);
+/* Accounting shows these ends for a while before it shows that the job was requeued. */
+bool slurm_state_may_run_again(const SlurmState *state);
 StateSet slurm_state_bit(const SlurmState *state);
 StateSet slurm_flag_states(void);
 

@@ -79,6 +79,11 @@ static bool reports_failure(Bytes line, bool is_yaml)
     return number.size && !bytes_starts(number, NOTHING_FOUND);
 }
 
+bool slurm_json_reports_failure(Bytes line)
+{
+    return reports_failure(line, false);
+}
+
 Verdict slurm_judge_unread(Reader *reader)
 {
     Bytes line = {0};

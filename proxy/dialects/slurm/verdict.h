@@ -15,6 +15,7 @@ bool slurm_failed_with(Ending ending, const char *message);
 bool slurm_failed_silently(Ending ending);
 /* Finishes the reader. Data that was not `understood` is doubtful. */
 Verdict slurm_finish(Reader *reader, bool understood);
+bool slurm_json_reports_failure(Bytes line);
 /* For output of any layout. JSON and YAML report an outage in their text, with status 0. */
 Verdict slurm_judge_unread(Reader *reader);
 

@@ -75,6 +75,10 @@ static const Pattern SQUEUE_CALLS[] = {
     ARGV("squeue", "-S", "j,-i", "-o", "job %.12i:%5j"),
     ARGV("squeue", "--noconvert", "-O", "JobID:\x1f,JobArrayID:\x1f,StateCompact:\x1f,MinMemory"),
     ARGV("env", "SQUEUE_FORMAT2=name:9,jobarrayid", "SQUEUE_STATES=all", "squeue"),
+    ARGV("squeue", "-M", "lab"),
+    /* Debian 12's release refuses these. */
+    ARGV("squeue", "--only-job-state"),
+    ARGV("squeue", "--json=v0.0.45"),
 };
 static const char *const SQUEUE_OPTIONS[] = {"-h",        "--noh", "-tall",  "--states=PD,r",
                                              "-tCD,F,CA", "--me",  "-ahtall"};
@@ -89,12 +93,14 @@ static const Pattern SACCT_CALLS[] = {
     ARGV("sacct", "--format", "JobIDRaw,State,ExitCode", "-P", "-S", "2020-01-01T00:00:00", "-E",
          "2037-01-01"),
     ARGV("env", "SACCT_FORMAT=jobidraw,user,submitline%60", "sacct", "-D"),
+    ARGV("sacct", "--json=v0.0.45"),
 };
 
 static const Pattern SCONTROL_CALLS[] = {
     ARGV("scontrol", "show", "job"),
     ARGV("scontrol", "-o", "sho", "JOBID"),
     ARGV("scontrol", "show", "j", "-dd"),
+    ARGV("scontrol", "--json=v0.0.45", "show", "job"),
 };
 
 static void random_call(Random *random, const Population *population, Words *argv)
@@ -182,11 +188,12 @@ const Driver DRIVER = {
             ARGV("scontrol", "show", "job", "{id}"),
             NULL,
         },
-    /* Time used, as squeue, sacct and scontrol print it; the scheduler's last look; the dates of two headers.
-     */
+    /* Time used, as squeue, sacct and scontrol print it; the scheduler's last look; the dates of two headers;
+     * and the same in JSON. */
     .ticking =
         ARGV(" +[0-9]+:[0-9]{2} ", "\\^[0-9]+:[0-9]{2}\\^", "\\|00:[0-9]{2}:[0-9]{2}\\|", "RunTime=[^ ]*",
-             "LastSchedEval=[^ ]*", "^Configuration data as of .*", "^[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9: ]+$"),
+             "LastSchedEval=[^ ]*", "^Configuration data as of .*", "^[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9: ]+$",
+             "\"number\": [0-9]{10}$", "\"elapsed\": [0-9]+"),
     .has_arrays = true,
     .odd_names = ARGV("a|b c,\"d\"", "x\n\nJobId=1 ", "n\xc3\xa9 \xe6\x97\xa5\xe6\x9c\xac\xff", "two\n2 R"),
     .odd_values = ARGV("two\nlines", "\xff\xfe"),
