@@ -47,7 +47,8 @@ void standin_session_begin(const char *dialect, const char *source)
     char *path = formatted("%s:%s", session_path("cluster/bin"), session_path("tools"));
     session_begin(product_tree(), path,
                   ARGV(formatted("PATH=%s", path), formatted("HOME=%s", session.directory),
-                       formatted("SGE_ROOT=%s", session_path("cluster")), "QSHIELD_INTERVAL=10m"));
+                       formatted("SGE_ROOT=%s", session_path("cluster")), "QSHIELD_INTERVAL=10m",
+                       "QSHIELD_WATCH=none"));
 }
 
 void standin(const char *const *args)

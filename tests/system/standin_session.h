@@ -4,7 +4,7 @@
 
 #include "tests/system/session.h"
 
-/* `source` is "sge", "pbs" or the path of a recording. The interval starts at 10 minutes. */
+/* `source` is "sge", "pbs" or the path of a recording. The interval starts at 10 minutes, with no watch. */
 void standin_session_begin(const char *dialect, const char *source);
 /* Where the product under test is: TEST_TREE, or the build that this program is part of. */
 const char *product_tree(void);
