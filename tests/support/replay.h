@@ -88,7 +88,6 @@ typedef struct {
 
 /* These read only the dialect, user, version and environment of `classified`. */
 Collected collect_job_list(const Classified *classified, unsigned variant, Output output);
-#define collect_roster collect_job_list
 Collected collect_watch(const Classified *classified, unsigned variant, Output output);
 Collected collect_outcomes(const Classified *classified, Output output);
 Collected collect_details(const Classified *classified, Output output);

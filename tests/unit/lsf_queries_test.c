@@ -73,6 +73,15 @@ Test(lsf_queries, history_tells_who_killed_a_job_but_no_paths)
     expect_paths(&jobs, job_plain(2), "||");
 }
 
+Test(lsf_queries, history_has_the_jobs_that_ended_since_a_time)
+{
+    Command command = {0};
+    LSF_DIALECT.history_command(&caller.invocation, 1798520040, &command);
+    jobs = collect_outcomes(&caller, recorded_output(&recording, &command));
+    cr_expect_eq(jobs.count, 4);
+    expect_fate(&jobs, job_plain(19), "done success 0|");
+}
+
 Test(lsf_queries, why_jobs_wait)
 {
     jobs = collect_job_list(&caller, 0, job_list(0));

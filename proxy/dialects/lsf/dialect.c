@@ -137,6 +137,7 @@ const Dialect LSF_DIALECT = {
     .read_job_list = lsf_read_job_list,
     .outcome_command = lsf_outcome_command,
     .read_outcomes = lsf_read_outcomes,
+    .history_command = lsf_history_command,
     .details_command = lsf_details_command,
     .read_details = lsf_read_details,
     .watch_command = lsf_watch_command,

@@ -7,6 +7,8 @@
 #include "proxy/dialects/lsf/ids.h"
 #include "proxy/dialects/lsf/scan.h"
 
+#include <time.h>
+
 /* The name comes last, as it may hold the delimiter. */
 #define LIST_FIELDS                                                                                          \
     "user queue exit_code exec_host submit_time start_time finish_time run_time cpu_used "                   \
@@ -95,6 +97,19 @@ size_t lsf_outcome_command(const Invocation *invocation, const Call *call, unsig
     if (variant == 0)
         add_all_words(&command->args, (const char *const[]){"-n", "2", NULL});
     return lsf_add_numbers(&command->args, keys, key_count);
+}
+
+void lsf_history_command(const Invocation *invocation, int64_t since, Command *command)
+{
+    char interval[sizeof "-2147483648/12/31/23:59,"] = "";
+    time_t seconds = (time_t)since;
+    struct tm start = {0};
+    gmtime_r(&seconds, &start);
+    strftime(interval, sizeof interval, "%Y/%m/%d/%H:%M,", &start);
+    start_command(invocation, "bhist", command);
+    command->reads_files = true;
+    add_all_words(&command->args, (const char *const[]){"-l", "-a", "-n", "2", "-C", interval, "-u",
+                                                        invocation->user ? invocation->user : "all", NULL});
 }
 
 /* A dash stands for no value. */

@@ -47,6 +47,7 @@ BulkBuilder lsf_watch_command;
 BulkBuilder lsf_details_command;
 Verdict lsf_read_details(const Invocation *invocation, Reader *reader, JobSink *sink);
 BulkBuilder lsf_outcome_command;
+void lsf_history_command(const Invocation *invocation, int64_t since, Command *command);
 Verdict lsf_read_outcomes(const Invocation *invocation, Reader *reader, JobSink *sink);
 
 Tariff lsf_tariff(const Invocation *invocation, const Call *call, QueryKind kind);
