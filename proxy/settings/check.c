@@ -8,6 +8,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static bool is_the_site_file(const char *path)
@@ -124,6 +125,8 @@ void settings_check(const char *path, const char *redis_lack, Words *errors, Wor
     if (is_live)
         check_way_to_site_file(errors, warnings);
     const Entry *server = find_entry(&entries, SETTING_SHARED_BUDGET);
+    if (server && strcasecmp(server->value, BUDGET_OF_SERVICE) == 0)
+        check_pair(path, &entries, SETTING_SHARED_BUDGET, SETTING_SERVICE_USER, "finds no service", warnings);
     if (server && redis_lack)
         words_adopt(warnings, formatted("%s:%u: %s", path, server->line, redis_lack));
     check_names(path, &entries, warnings);

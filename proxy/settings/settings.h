@@ -11,6 +11,9 @@
 
 enum { SETTING_TEXT_SIZE = 512 };
 
+/* As `shared_budget`: the site service knows the server, and alone holds its password. */
+#define BUDGET_OF_SERVICE "service"
+
 typedef enum {
     SETTING_INTERVAL,
     SETTING_WATCH,

@@ -32,7 +32,7 @@ static const char *const EXPECTED[] = {
     [KIND_LISTEN] = "a port or a loopback address such as 127.0.0.1:8080",
     [KIND_ADDRESS] = "a port or an address such as 127.0.0.1:8080 or 0.0.0.0:8443",
     [KIND_ORIGINS] = "a list of origins such as https://grafana.example.org",
-    [KIND_SERVER] = "an address such as redis://USER:PASSWORD@HOST:6379 (no TLS, database 0)",
+    [KIND_SERVER] = "service, or an address such as redis://USER:PASSWORD@HOST:6379 (no TLS, database 0)",
     [KIND_FOLDER] = "none or a folder that begins with / or ~/",
     [KIND_PATH] = "a path that begins with /",
     [KIND_ACCOUNT] = "the name of one account",
@@ -175,6 +175,8 @@ static bool parse_text(const Setting *setting, const char *text, char *field, Bu
     }
     if (is_one_of(text, NONE))
         text = "";
+    if (setting->kind == KIND_SERVER && strcasecmp(text, BUDGET_OF_SERVICE) == 0)
+        text = BUDGET_OF_SERVICE;
     if (*text && !is_well_formed(setting->kind, text))
         return refuse(setting, text, cause);
     snprintf(field, SETTING_TEXT_SIZE, "%s", text);
@@ -228,7 +230,7 @@ void setting_show(const Setting *setting, const Settings *settings, Buffer *show
         buffer_printf(shown, "%.10g", *(const double *)field);
     else if (setting->kind == KIND_SWITCH)
         buffer_add_text(shown, *(const bool *)field ? "yes" : "no");
-    else if (setting->kind != KIND_SERVER)
+    else if (setting->kind != KIND_SERVER || strcmp(field, BUDGET_OF_SERVICE) == 0)
         add_printable(shown, bytes_of(field));
     else if (server_address_parse(field, &server))
         server_address_show(&server, shown);

@@ -122,6 +122,9 @@ Test(settings_limits, the_service_has_a_listen_of_its_own)
     cr_expect_str_eq(s.service.listen, "0.0.0.0:8443");
     cr_expect(s.service.public_jobs && strcmp(s.service.user, "qshield") == 0);
 
+    open_files("[limits]\nshared_budget = Service\n", NULL);
+    cr_expect_str_eq(resolved(NULL).shared_budget, BUDGET_OF_SERVICE);
+
     open_files("[limits]\npublic_jobs = yes\n[service]\nsocket = site.sock\nmax_rate = 3\nusr = x\n",
                "shared_dir = cache\n");
     cr_expect_str_eq(

@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "proxy/cache/run/redis.h"
+#include "proxy/cache/run/site_socket.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -80,6 +81,9 @@ static Limit user_limit(const Settings *settings)
 static bool run_script(const Settings *settings, const SharedRequest *request, int cost, int64_t *wait,
                        Buffer *cause)
 {
+    if (strcmp(settings->shared_budget, BUDGET_OF_SERVICE) == 0)
+        return site_charge(&settings->service, (SiteCharge){request->spending, request->is_floor, cost == 0},
+                           wait, cause);
     bool whole_site = settings->site_rate > 0;
     Words command = {0};
     words_add(&command, "EVAL");
