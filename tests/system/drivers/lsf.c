@@ -1,4 +1,5 @@
 /* volclava, with a second queue, `short`. TEST_LSF_LAB names the lab's script. */
+#include "tests/system/drivers/outcomes.h"
 #include "tests/system/drivers/unpackaged.h"
 
 #include <criterion/criterion.h>
@@ -78,6 +79,24 @@ static void random_call(Random *random, const Population *population, Words *arg
     uint64_t ids = random_one_in(random, 2) ? 1 : 2 + random_below(random, 4);
     for (uint64_t i = random_one_in(random, 100) ? ids : 0; i < ids; i++)
         add_random_id(random, population, argv);
+}
+
+/* The lab must have LSB_MEMLIMIT_ENFORCE=y. LSF's shortest run limit is a minute. */
+Test(scheduler, jobs_show_how_they_ended)
+{
+    const char *late = submit_line("bsub -W 1 -o /dev/null sleep 200");
+    const char *fails = submit_line("bsub -o 'a b.%J.%I.out' 'echo oops; exit 3'");
+    const char *greedy = submit_line("bsub -M 50 -o /dev/null \"" USE_300_MB "\"");
+    const char *killed = submit_line("bsub -o /dev/null sleep 80");
+    const char *blocked = submit_line("bsub -E false -o /dev/null true");
+    await_shown("jobs", killed, " running");
+    await_shown("jobs", blocked, "pre-exec command exited");
+    shimmed(ARGV("bkill", killed, blocked));
+    await_shown("jobs", fails, "Exit status  3\n");
+    await_shown("logs", fails, "\noops\n");
+    await_shown("jobs", killed, " cancelled\n");
+    await_shown("jobs", greedy, " out_of_memory\n");
+    await_shown("jobs", late, " timeout\n");
 }
 
 const Driver DRIVER = {

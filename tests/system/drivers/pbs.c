@@ -1,4 +1,5 @@
 /* OpenPBS or PBS Professional, with job history on. TEST_PBS_LAB names the lab's script. */
+#include "tests/system/drivers/outcomes.h"
 #include "tests/system/drivers/pbs_torque.h"
 
 #include <stdlib.h>
@@ -19,6 +20,28 @@ static void random_call(Random *random, const Population *population, Words *arg
     char *options = formatted("%s %s", mode, RANDOM_OF(random, FORMATS));
     random_qstat(random, population, options, argv);
     free(options);
+}
+
+/* The lab's node must have `$enforce mem`. */
+Test(scheduler, jobs_show_how_they_ended)
+{
+    const char *fails = submit_line("echo 'echo oops; exit 3' | qsub -j oe -o ./");
+    const char *late = submit_line("echo sleep 80 | qsub -l walltime=3");
+    const char *greedy = submit_line("echo \"" USE_300_MB "\" | qsub -l mem=50mb");
+    const char *killed = submit_line("echo sleep 80 | qsub");
+    const char *dropped = submit_line(formatted("echo true | qsub -W depend=afterok:%s", killed));
+    const char *huge = submit_line("echo true | qsub -l ncpus=9999");
+    await_shown("jobs", killed, " running");
+    await_shown("jobs", huge, " stuck");
+    shimmed(ARGV("qdel", killed));
+    shimmed(ARGV("qdel", huge));
+    await_shown("jobs", fails, "Exit status  3\n");
+    await_shown("logs", fails, "oops\n");
+    await_shown("jobs", killed, " cancelled\n");
+    await_shown("jobs", dropped, " not_started\n");
+    await_shown("jobs", late, " timeout\n");
+    await_shown("jobs", late, "job killed: walltime");
+    await_shown("jobs", greedy, " out_of_memory\n");
 }
 
 const Driver DRIVER = {
