@@ -17,6 +17,7 @@
 #define LIMIT_JOBS_PER_VIEW ((size_t)2000000)
 #define LIMIT_VIEWS ((size_t)64)
 #define LIMIT_WHOLE_ANSWERS ((size_t)20000)
+#define LIMIT_WHOLE_BYTES (128 * MIB) /* all whole answers together, besides the largest */
 #define LIMIT_WAITING_CALLERS ((size_t)20000)
 #define LIMIT_WAITING_BYTES (512 * MIB) /* their arguments and environments together */
 

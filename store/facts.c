@@ -19,7 +19,7 @@ Facts store_facts(Store *store, uint64_t cluster, JobKey job)
     return facts;
 }
 
-/* A number can come round again, so a submit starts the job's story afresh. */
+/* A number can come round again, so a submit starts the job's facts afresh. */
 static void note_submit(Store *store, uint64_t cluster, JobKey job, Moment when, Moment offered)
 {
     SQL_RUN(store,
@@ -50,9 +50,11 @@ static void note_seen(Store *store, const Sighting *sighting, JobKey job, bool m
 {
     SQL_RUN(
         store,
-        "INSERT INTO fact (job, cluster, mine, live, seen, offered) VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+        "INSERT INTO fact (job, cluster, mine, live, seen, offered, found) VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
+        "?8) "
         "ON CONFLICT (job) DO UPDATE SET cluster = ?2,"
         "  mine = ?3 OR (mine AND cluster = ?2),"
+        "  found = CASE WHEN ?8 AND (cluster != ?2 OR NOT live AND ended < ?7) THEN ?8 ELSE found END,"
         "  live = live OR (?4 AND ended < ?7),"
         "  submitted = CASE WHEN cluster = ?2 THEN submitted ELSE 0 END,"
         "  seen = CASE WHEN cluster = ?2 AND seen THEN seen ELSE ?5 END,"
@@ -60,7 +62,8 @@ static void note_seen(Store *store, const Sighting *sighting, JobKey job, bool m
         "WHERE submitted < ?7 AND"
         "  (cluster != ?2 OR NOT seen OR ?3 > mine OR (?6 AND NOT offered) OR (?4 > live AND ended < ?7))",
         INTEGER(job), INTEGER(sighting->cluster), INTEGER(mine), INTEGER(live), INTEGER(sighting->finished),
-        INTEGER(mine && offer ? clock_now() : 0), INTEGER(sighting->began));
+        INTEGER(mine && offer ? clock_now() : 0), INTEGER(sighting->began),
+        INTEGER(live && sighting->is_by_id && !job_is_task(job) ? sighting->finished : 0));
 }
 
 static void note_seen_with_family(Store *store, const Sighting *sighting, JobKey job, bool mine, bool live)
@@ -107,6 +110,16 @@ void store_note_gone(Store *store, const Sighting *sighting, JobKey job, bool ev
     note_end_with_family(store, sighting, job);
 }
 
+void store_note_denied(Store *store, const Sighting *sighting, JobKey job)
+{
+    store_note_gone(store, sighting, job, true);
+    if (job_number(job) < sighting->newest_number)
+        SQL_RUN(store,
+                "UPDATE fact SET cluster = ?2, seen = ?3 WHERE job = ?1 AND NOT seen AND NOT submitted AND "
+                "NOT live",
+                INTEGER(job), INTEGER(sighting->cluster), INTEGER(sighting->began - 1));
+}
+
 void store_note_existed(Store *store, const Sighting *sighting, JobKey job)
 {
     SQL_RUN(store,
@@ -122,16 +135,16 @@ static bool has_family(const JobKeys *keys, size_t *next, JobKey job)
     return *next < keys->count && job_family(keys->items[*next]) == job_family(job);
 }
 
-/* What a census means for the jobs that were live. */
+/* What a listing means for the jobs that were live. */
 typedef struct {
     JobKeys settled; /* listed as live, as we knew */
     JobKeys first_seen;
     JobKeys ended;
     JobKeys gone;
-} CensusNews;
+} ListingNews;
 
-static void compare_with_live_facts(Store *store, const Sighting *sighting, const Census *census,
-                                    CensusNews *news)
+static void compare_with_live_facts(Store *store, const Sighting *sighting, const ListedJobs *listed,
+                                    ListingNews *news)
 {
     sqlite3_stmt *row =
         SQL(store,
@@ -145,36 +158,36 @@ static void compare_with_live_facts(Store *store, const Sighting *sighting, cons
         bool mine = sqlite3_column_int(row, 1);
         Moment seen = sqlite3_column_int64(row, 2);
         bool was_known = seen < sighting->began || sqlite3_column_int64(row, 3);
-        bool family_lives = has_family(census->live, &next_live, job);
-        bool family_ended = has_family(census->ended, &next_ended, job);
-        if (family_lives && (!job_is_task(job) || !keys_has(census->ended, job)))
+        bool family_lives = has_family(listed->live, &next_live, job);
+        bool family_ended = has_family(listed->ended, &next_ended, job);
+        if (family_lives && (!job_is_task(job) || !keys_has(listed->ended, job)))
             keys_add(!seen ? &news->first_seen : &news->settled, job);
-        else if (family_ended && (census->all_mine || keys_has(census->ended, job)))
+        else if (family_ended && (listed->all_mine || keys_has(listed->ended, job)))
             keys_add(&news->ended, job);
-        else if (census->all_mine && mine && was_known)
+        else if (listed->all_mine && mine && was_known)
             keys_add(&news->gone, job);
-        if (census->only_mine && !mine && news->settled.count &&
+        if (listed->only_mine && !mine && news->settled.count &&
             news->settled.items[news->settled.count - 1] == job)
             news->settled.count--;
     }
 }
 
-void store_note_census(Store *store, const Sighting *sighting, const Census *census)
+void store_note_listing(Store *store, const Sighting *sighting, const ListedJobs *listed)
 {
-    CensusNews news = {0};
-    compare_with_live_facts(store, sighting, census, &news);
+    ListingNews news = {0};
+    compare_with_live_facts(store, sighting, listed, &news);
     for (size_t i = 0; i < news.first_seen.count; i++)
         note_seen(store, sighting, news.first_seen.items[i], false, false, true);
     for (size_t i = 0; i < news.ended.count; i++)
         store_note_ended(store, sighting, news.ended.items[i], false);
     for (size_t i = 0; i < news.gone.count; i++)
         note_end(store, sighting, news.gone.items[i]);
-    for (size_t i = 0; census->only_mine && i < census->ended->count; i++)
-        if (!keys_has(census->live, census->ended->items[i]))
-            store_note_ended(store, sighting, census->ended->items[i], true);
-    for (size_t i = 0; census->only_mine && i < census->live->count; i++)
-        if (!keys_has(&news.settled, census->live->items[i]))
-            store_note_live(store, sighting, census->live->items[i], true);
+    for (size_t i = 0; listed->only_mine && i < listed->ended->count; i++)
+        if (!keys_has(listed->live, listed->ended->items[i]))
+            store_note_ended(store, sighting, listed->ended->items[i], true);
+    for (size_t i = 0; listed->only_mine && i < listed->live->count; i++)
+        if (!keys_has(&news.settled, listed->live->items[i]))
+            store_note_live(store, sighting, listed->live->items[i], true);
     keys_release(&news.settled);
     keys_release(&news.first_seen);
     keys_release(&news.ended);
@@ -190,6 +203,25 @@ static void add_jobs(Store *store, sqlite3_stmt *row, JobKeys *jobs)
 void store_ended_since(Store *store, Moment since, JobKeys *jobs)
 {
     add_jobs(store, SQL(store, "SELECT job FROM fact WHERE ended > 0 AND ended > ?1", INTEGER(since)), jobs);
+}
+
+void store_found_since(Store *store, uint64_t cluster, Moment since, size_t most, JobKeys *jobs)
+{
+    add_jobs(store,
+             SQL(store,
+                 "SELECT job & ~?4 FROM fact INDEXED BY fact_found"
+                 "  WHERE found > 0 AND found > ?2 AND live AND cluster = ?1 LIMIT ?3",
+                 INTEGER(cluster), INTEGER(since), INTEGER(most), INTEGER(JOB_SLOT_MASK)),
+             jobs);
+}
+
+void store_own_live_jobs(Store *store, uint64_t cluster, size_t most, JobKeys *jobs)
+{
+    add_jobs(store,
+             SQL(store,
+                 "SELECT job FROM fact INDEXED BY fact_live WHERE live AND mine AND cluster = ?1 LIMIT ?2",
+                 INTEGER(cluster), INTEGER(most)),
+             jobs);
 }
 
 void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment before, JobKeys *jobs)

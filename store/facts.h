@@ -27,12 +27,16 @@ typedef struct {
     uint64_t cluster;
     Moment began;
     Moment finished;
+    bool is_by_id;          /* and not a listing */
+    uint64_t newest_number; /* one that the scheduler had issued lately, before the query began; or 0 */
 } Sighting;
 
 void store_note_live(Store *store, const Sighting *sighting, JobKey job, bool mine);
 void store_note_ended(Store *store, const Sighting *sighting, JobKey job, bool mine);
 /* A job that the query did not find. Nothing is noted for an id never heard of, unless `even_unknown`. */
 void store_note_gone(Store *store, const Sighting *sighting, JobKey job, bool even_unknown);
+/* A job that the query asked for by name and was denied. Below the newest number, it is one of the past. */
+void store_note_denied(Store *store, const Sighting *sighting, JobKey job);
 /* Proof that the job existed before the query, though the query did not show it. */
 void store_note_existed(Store *store, const Sighting *sighting, JobKey job);
 
@@ -41,12 +45,16 @@ typedef struct {
     const JobKeys *ended;
     bool all_mine; /* none of the user's live jobs is missing */
     bool only_mine;
-} Census;
+} ListedJobs;
 
 /* Notes what a listing showed, writing only what is news. */
-void store_note_census(Store *store, const Sighting *sighting, const Census *census);
+void store_note_listing(Store *store, const Sighting *sighting, const ListedJobs *listed);
 
 void store_ended_since(Store *store, Moment since, JobKeys *jobs);
+/* Adds, by their plain keys, up to `most` live jobs that an answer by id was the first to show. */
+void store_found_since(Store *store, uint64_t cluster, Moment since, size_t most, JobKeys *jobs);
+/* Adds up to `most` of the user's live jobs and tasks. */
+void store_own_live_jobs(Store *store, uint64_t cluster, size_t most, JobKeys *jobs);
 /* Adds the jobs that were submitted within these moments and never seen, by their plain keys. */
 void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment before, JobKeys *jobs);
 /* Adds the user's jobs that were offered after `since`, and returns the `since` for next time. */

@@ -2,9 +2,29 @@
 #ifndef QSHIELD_STORE_SQL_H
 #define QSHIELD_STORE_SQL_H
 
-#include "store/store.h"
+#include "common/bytes.h"
+#include "store/health.h"
 
 #include <sqlite3.h>
+
+typedef struct {
+    const char *text;
+    sqlite3_stmt *statement;
+} Prepared;
+
+struct Store {
+    sqlite3 *database;
+    StoreHealth health;
+    StoreHealth opening; /* what every transaction starts from */
+    bool writing;
+    char problem[256];
+    Prepared *prepared;
+    size_t prepared_count;
+    size_t prepared_capacity;
+};
+
+/* Whether a result of SQLite is good. If not, the store fails. */
+bool sql_check(Store *store, int result);
 
 typedef struct {
     enum { SQL_NO_VALUE, SQL_NULL, SQL_INTEGER, SQL_BLOB, SQL_TEXT } type;

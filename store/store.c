@@ -1,7 +1,8 @@
-#include "store/sql.h"
+#include "store/store.h"
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "store/sql.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -9,131 +10,18 @@
 #include <time.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *text;
-    sqlite3_stmt *statement;
-} Prepared;
-
-struct Store {
-    sqlite3 *database;
-    StoreHealth health;
-    StoreHealth opening; /* what every transaction starts from */
-    bool writing;
-    char problem[256];
-    Prepared *prepared;
-    size_t prepared_count;
-    size_t prepared_capacity;
-};
+enum { BUSY_MILLISECONDS = 2000 };
 
 /* SQLite has one writer; a mutex queues the others without polling. */
 static pthread_mutex_t writer_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void store_fail(Store *store, StoreHealth health, const char *cause)
-{
-    if (store->health != STORE_OK)
-        return;
-    store->health = health;
-    snprintf(store->problem, sizeof store->problem, "%s", cause);
-}
-
-/* Our statements are constant, so a plain error means that the tables are not the ones we made. */
-static bool check(Store *store, int result)
-{
-    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
-        return true;
-    bool damaged = result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_ERROR ||
-                   result == SQLITE_CONSTRAINT || result == SQLITE_PROTOCOL;
-    store_fail(store, damaged ? STORE_DAMAGED : STORE_FAILED, sqlite3_errmsg(store->database));
-    return false;
-}
-
-const char *store_problem(const Store *store)
-{
-    return store->problem;
-}
-
-static sqlite3_stmt *prepared(Store *store, const char *text)
-{
-    for (size_t i = 0; i < store->prepared_count; i++)
-        if (store->prepared[i].text == text)
-            return store->prepared[i].statement;
-    sqlite3_stmt *statement = NULL;
-    if (!check(store,
-               sqlite3_prepare_v3(store->database, text, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)))
-        return NULL;
-    store->prepared =
-        make_room(store->prepared, store->prepared_count, &store->prepared_capacity, sizeof *store->prepared);
-    store->prepared[store->prepared_count++] = (Prepared){text, statement};
-    return statement;
-}
-
-static int bind_value(sqlite3_stmt *statement, int index, const SqlValue *value)
-{
-    const char *data = value->bytes.data ? value->bytes.data : "";
-    switch (value->type) {
-    case SQL_INTEGER:
-        return sqlite3_bind_int64(statement, index, value->number);
-    case SQL_BLOB:
-        return sqlite3_bind_blob64(statement, index, data, value->bytes.size, SQLITE_STATIC);
-    case SQL_TEXT:
-        return sqlite3_bind_text64(statement, index, data, value->bytes.size, SQLITE_STATIC, SQLITE_UTF8);
-    default:
-        return sqlite3_bind_null(statement, index);
-    }
-}
-
-sqlite3_stmt *sql_bind(Store *store, const char *text, const SqlValue *values)
-{
-    sqlite3_stmt *statement = store->health == STORE_OK ? prepared(store, text) : NULL;
-    if (!statement)
-        return NULL;
-    sqlite3_reset(statement);
-    for (int i = 0; values && values[i].type != SQL_NO_VALUE; i++)
-        if (!check(store, bind_value(statement, i + 1, &values[i])))
-            return NULL;
-    return statement;
-}
-
-bool sql_row(Store *store, sqlite3_stmt *statement)
-{
-    if (!statement || store->health != STORE_OK)
-        return false;
-    int result = sqlite3_step(statement);
-    return check(store, result) && result == SQLITE_ROW;
-}
-
-size_t sql_run(Store *store, sqlite3_stmt *statement)
-{
-    sql_row(store, statement);
-    return store->health == STORE_OK ? (size_t)sqlite3_changes(store->database) : 0;
-}
-
-int64_t sql_number(Store *store, sqlite3_stmt *statement)
-{
-    int64_t number = sql_row(store, statement) ? sqlite3_column_int64(statement, 0) : 0;
-    sqlite3_reset(statement);
-    return number;
-}
-
-void sql_script(Store *store, const char *script)
-{
-    if (store->health == STORE_OK)
-        check(store, sqlite3_exec(store->database, script, NULL, NULL, NULL));
-}
-
-Bytes sql_bytes(sqlite3_stmt *statement, int column)
-{
-    const char *data = sqlite3_column_blob(statement, column);
-    return (Bytes){data, (size_t)sqlite3_column_bytes(statement, column)};
-}
-
 static Store *open_with(const char *path, int flags)
 {
     Store *store = allocate(sizeof *store);
-    if (check(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL)))
-        sqlite3_busy_timeout(store->database, 2000);
+    if (sql_check(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+        sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
     /* A crash of the machine may damage an unsynced file, and then it is rebuilt. */
-    sql_script(store, "PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; PRAGMA temp_store = FILE;"
+    sql_script(store, "PRAGMA synchronous = OFF; PRAGMA secure_delete = FAST; PRAGMA temp_store = FILE;"
                       "PRAGMA journal_size_limit = 4194304");
     store->opening = store->health;
     return store;
@@ -227,6 +115,22 @@ StoreHealth store_end(Store *store)
         pthread_mutex_unlock(&writer_lock);
     store->writing = false;
     return store->health;
+}
+
+void store_shrink(Store *store)
+{
+    sql_script(store, "PRAGMA incremental_vacuum");
+}
+
+void store_empty_log(Store *store)
+{
+    if (!store->database)
+        return;
+    pthread_mutex_lock(&writer_lock);
+    sqlite3_busy_timeout(store->database, 0);
+    sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
+    pthread_mutex_unlock(&writer_lock);
 }
 
 int64_t store_value(Store *store, const char *name)

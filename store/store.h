@@ -7,14 +7,7 @@
 
 #include "common/buffer.h"
 #include "common/clock.h"
-
-typedef struct Store Store;
-
-typedef enum {
-    STORE_OK,
-    STORE_FAILED,  /* a full disk, say: what is stored is still good */
-    STORE_DAMAGED, /* set it aside */
-} StoreHealth;
+#include "store/health.h"
 
 /*
  * The first connection: creates or migrates the file, sets a damaged one aside, and forgets the moments of an
@@ -31,10 +24,12 @@ void store_begin_reading(Store *store);
 /* Waits for other writers, so never on the event loop. */
 void store_begin_writing(Store *store);
 StoreHealth store_end(Store *store);
-/* For damage that SQLite cannot see, such as a record that fails its hash. */
-void store_fail(Store *store, StoreHealth health, const char *cause);
-/* The cause of the latest failure. */
-const char *store_problem(const Store *store);
+
+/* Gives the pages of dropped rows back to the file system. Inside a write transaction. */
+void store_shrink(Store *store);
+/* Empties the write-ahead log, which may hold dropped rows, unless somebody uses it. Outside a transaction.
+ */
+void store_empty_log(Store *store);
 
 /* Single numbers, by name; 0 if never set. All are forgotten at a reboot. */
 int64_t store_value(Store *store, const char *name);

@@ -48,41 +48,39 @@ void store_trim_views(Store *store, Moment before, size_t count)
         SQL_RUN(store, "DELETE FROM piece WHERE view = ?1", INTEGER(ids.items[i]));
         store_drop_batches(store, (uint64_t)ids.items[i]);
     }
-    if (ids.count)
-        sql_script(store, "PRAGMA incremental_vacuum");
     keys_release(&ids);
 }
 
-static Watch read_watch(sqlite3_stmt *row)
+static Member read_member(sqlite3_stmt *row)
 {
-    return (Watch){true, sqlite3_column_int(row, 0), sqlite3_column_int64(row, 1)};
+    return (Member){true, sqlite3_column_int(row, 0), sqlite3_column_int64(row, 1)};
 }
 
-Watch store_watch(Store *store, uint64_t view, JobKey key)
+Member store_member(Store *store, uint64_t view, JobKey key)
 {
     sqlite3_stmt *row = SQL(store, "SELECT suspect, stamp FROM watch WHERE view = ?1 AND key = ?2",
                             INTEGER(view), INTEGER(key));
-    return sql_row(store, row) ? read_watch(row) : (Watch){0};
+    return sql_row(store, row) ? read_member(row) : (Member){0};
 }
 
-void store_put_watch(Store *store, uint64_t view, JobKey key, Moment stamp, bool suspect)
+void store_put_member(Store *store, uint64_t view, JobKey key, Moment stamp, bool suspect)
 {
     SQL_RUN(store, "REPLACE INTO watch VALUES (?1, ?2, ?3, ?4)", INTEGER(view), INTEGER(key), INTEGER(stamp),
             INTEGER(suspect));
 }
 
-void store_drop_watch(Store *store, uint64_t view, JobKey key)
+void store_drop_member(Store *store, uint64_t view, JobKey key)
 {
     SQL_RUN(store, "DELETE FROM watch WHERE view = ?1 AND key = ?2", INTEGER(view), INTEGER(key));
 }
 
-void store_each_watch(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Watch watch),
-                      void *context)
+void store_each_member(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Member member),
+                       void *context)
 {
     sqlite3_stmt *row =
         SQL(store, "SELECT suspect, stamp, key FROM watch WHERE view = ?1 ORDER BY key", INTEGER(view));
     while (sql_row(store, row))
-        visit(context, sqlite3_column_int64(row, 2), read_watch(row));
+        visit(context, sqlite3_column_int64(row, 2), read_member(row));
 }
 
 bool slot_precedes(Slot a, Slot b)

@@ -1,7 +1,8 @@
 /*
  * The pieces of each view. A sweep is a query that covers all of a view, so one moment in the view's row
- * renews every piece, and a refresh writes only what changed. A watch row says that the bulk command took
- * that key, and when a query for only some keys last did. A batch is what one bulk command's pieces share.
+ * renews every piece, and a refresh writes only what changed. A member is a key of the view: its row says
+ * that the bulk command took that key, and when a query for only some keys last did. A batch is what one bulk
+ * command's pieces share.
  */
 #ifndef QSHIELD_STORE_VIEWS_H
 #define QSHIELD_STORE_VIEWS_H
@@ -26,17 +27,17 @@ void store_put_view(Store *store, const StoredView *view);
 void store_trim_views(Store *store, Moment before, size_t count);
 
 typedef struct {
-    bool watched;
+    bool exists;
     bool suspect;
     Moment stamp;
-} Watch;
+} Member;
 
-Watch store_watch(Store *store, uint64_t view, JobKey key);
-void store_put_watch(Store *store, uint64_t view, JobKey key, Moment stamp, bool suspect);
-void store_drop_watch(Store *store, uint64_t view, JobKey key);
+Member store_member(Store *store, uint64_t view, JobKey key);
+void store_put_member(Store *store, uint64_t view, JobKey key, Moment stamp, bool suspect);
+void store_drop_member(Store *store, uint64_t view, JobKey key);
 /* In key order. */
-void store_each_watch(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Watch watch),
-                      void *context);
+void store_each_member(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Member member),
+                       void *context);
 
 /* A piece's place in its view: the `nth` piece about `job` that `key` selects. */
 typedef struct {

@@ -16,7 +16,8 @@ Whole store_whole(Store *store, uint64_t id)
 {
     sqlite3_stmt *row = SQL(
         store,
-        "SELECT stamp, lifetime, status, file_size, hash, presence, err, mixed, out FROM whole WHERE id = ?1",
+        "SELECT stamp, lifetime, status, file_size, hash, presence, err, mixed, out, length(live) FROM whole"
+        "  WHERE id = ?1",
         INTEGER(id));
     if (!sql_row(store, row))
         return (Whole){0};
@@ -24,6 +25,7 @@ Whole store_whole(Store *store, uint64_t id)
         .stamp = sqlite3_column_int64(row, 0),
         .lifetime = (unsigned)sqlite3_column_int(row, 1),
         .status = sqlite3_column_int(row, 2),
+        .lists_live_jobs = sqlite3_column_int64(row, 9) > 0,
         .file_size = (size_t)sqlite3_column_int64(row, 3),
     };
     buffer_add(&whole.presence, sql_bytes(row, 5));
@@ -53,29 +55,37 @@ static int compare_unaligned(const void *wanted, const void *stored)
     return (*(const JobKey *)wanted > key) - (*(const JobKey *)wanted < key);
 }
 
-bool store_whole_shows_any(Store *store, uint64_t id, const JobKeys *jobs)
+size_t store_whole_count_shown(Store *store, uint64_t id, const JobKeys *jobs)
 {
-    sqlite3_stmt *row = SQL(store, "SELECT live FROM whole WHERE id = ?1", INTEGER(id));
+    sqlite3_stmt *row = jobs->count ? SQL(store, "SELECT live FROM whole WHERE id = ?1", INTEGER(id)) : NULL;
     Bytes live = sql_row(store, row) ? sql_bytes(row, 0) : (Bytes){0};
+    size_t shown = 0;
     for (size_t i = 0; live.data && i < jobs->count; i++)
-        if (bsearch(&jobs->items[i], live.data, live.size / sizeof(JobKey), sizeof(JobKey),
-                    compare_unaligned))
-            return true;
-    return false;
+        shown += bsearch(&jobs->items[i], live.data, live.size / sizeof(JobKey), sizeof(JobKey),
+                         compare_unaligned) != NULL;
+    return shown;
 }
 
-void store_trim_wholes(Store *store, Moment before, size_t count, size_t file_bytes, JobKeys *files)
+void store_trim_wholes(Store *store, Moment before, size_t count, size_t bytes, JobKeys *files)
 {
-    sqlite3_stmt *row = sql_bind(store, "SELECT stamp, file_size FROM whole ORDER BY stamp DESC", NULL);
+    sqlite3_stmt *row =
+        sql_bind(store,
+                 "SELECT stamp, file_size, length(out) + length(err) + length(mixed) + length(live)"
+                 "  FROM whole ORDER BY stamp DESC",
+                 NULL);
+    size_t total = 0;
+    size_t largest = 0;
     for (size_t place = 0; sql_row(store, row); place++) {
         Moment stamp = sqlite3_column_int64(row, 0);
-        size_t size = (size_t)sqlite3_column_int64(row, 1);
-        if (stamp < before || place >= count || size > file_bytes) {
-            before = stamp + 1;
+        size_t file_size = (size_t)sqlite3_column_int64(row, 1);
+        size_t size = file_size + (size_t)sqlite3_column_int64(row, 2);
+        total += size;
+        largest = size > largest ? size : largest;
+        if (stamp < before || place >= count || total - largest > bytes) {
+            before = later_of(before, stamp + 1);
             break;
         }
-        file_bytes -= size;
-        if (size)
+        if (file_size)
             keys_add(files, stamp);
     }
     sqlite3_reset(row);

@@ -1,31 +1,15 @@
-/* The cache as the rest of the proxy sees it. Everything here is for the event loop's thread. */
+/*
+ * The cache as the rest of the proxy sees it, beside caller.h for shims and job_sources.h for REST.
+ * Everything here is for the event loop's thread.
+ */
 #ifndef QSHIELD_CACHE_CACHE_H
 #define QSHIELD_CACHE_CACHE_H
 
-#include "common/runtime.h"
 #include "common/wire.h"
 #include "proxy/cache/model/stats.h"
-#include "proxy/cache/run/runner.h"
-#include "proxy/cache/run/waiting.h"
-#include "proxy/settings/settings.h"
-#include "proxy/usage/usage.h"
+#include "proxy/cache/model/waiting.h"
+#include "proxy/cache/setup.h"
 #include "store/store.h"
-
-typedef struct Cache Cache;
-typedef struct Caller Caller;
-
-/* The cache borrows all of these. */
-typedef struct {
-    const Runtime *runtime;
-    SettingsSources *settings;
-    /* Variables that count for every call, below the caller's own. May be NULL. */
-    const char *const *environment;
-    Usage *usage;
-
-    /* For tests. The first runs commands; the second must see to it that workers_perform() is called. */
-    const Runner *runner;
-    void (*start_work)(Query *query);
-} CacheSetup;
 
 Cache *cache_open(const CacheSetup *setup);
 /* Readable when cache_advance() has work. */
@@ -34,18 +18,6 @@ int cache_descriptor(const Cache *cache);
 Moment cache_advance(Cache *cache);
 /* Every caller must have been released. Ends the commands that are running. */
 void cache_close(Cache *cache);
-
-typedef struct {
-    pid_t pid; /* the shim's */
-    /* Called once, maybe before cache_ask() returns. It must not release the caller. */
-    void (*reply)(void *context, const Reply *reply);
-    void *context;
-} Asker;
-
-/* Takes over `body`, a shim's request. NULL if that is malformed. */
-Caller *cache_ask(Cache *cache, Buffer *body, Asker asker);
-/* A caller that has had no reply counts as having hung up. */
-void caller_release(Caller *caller);
 
 typedef enum { ACCESS_NONE, ACCESS_READ, ACCESS_WRITE } StoreAccess;
 
@@ -72,19 +44,25 @@ Moment cache_idle_at(const Cache *cache);
 void cache_keep_alive(Cache *cache, Duration idle_exit);
 /* The settings of the latest call, or before that the proxy's own. */
 const Settings *cache_settings(const Cache *cache);
+Usage *cache_usage(const Cache *cache);
 
 const Stats *cache_stats(const Cache *cache);
-/* How many real commands could start now. */
+/* How many renewals could start now. */
 double cache_tokens(Cache *cache);
+/* How many real commands wait for a token now. */
+size_t cache_commands_waiting(const Cache *cache);
+/* The server's command that has run longest, as a printable name, and since when; NULL if none runs. */
+const char *cache_longest_running(const Cache *cache, Moment *began);
 
 typedef struct {
     const char *command; /* with its format options; printable */
-    const char *reason;  /* why it is not sliced; NULL if it is, or has yet to be checked */
+    const char
+        *reason; /* why its calls are cached whole; NULL if they are sliced, or have yet to be checked */
     bool trusted;
     size_t jobs;
 } FormatReport;
 
-void cache_each_format(const Cache *cache, void (*visit)(void *context, const FormatReport *view),
+void cache_each_format(const Cache *cache, void (*visit)(void *context, const FormatReport *format),
                        void *context);
 
 #endif

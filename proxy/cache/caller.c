@@ -1,210 +1,201 @@
-/* Decides what a caller gets: an answer now, a place in a queue, or its own command. */
+#include "proxy/cache/caller.h"
+
+#include "common/log.h"
 #include "common/memory.h"
-#include "proxy/cache/core.h"
-#include "proxy/cache/views/demand.h"
-#include "proxy/cache/whole.h"
+#include "proxy/cache/lookup.h"
 #include "proxy/usage/calling_program.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-/* How long a caller that has a safe answer waits for a fresh one. */
-#define PATIENCE (1500 * MILLISECOND)
-enum { MOST_STORE_FAILURES = 3 };
+/* A person who has waited this long for a token is told why. */
+#define NOTICE_AFTER SECOND
+
+struct Caller {
+    Waiter waiter;
+    Lookup lookup;
+    Asker asker;
+    Moment replied;
+    bool has_waited;   /* for a real command */
+    bool will_be_back; /* with the same call, which counts then */
+    Entry *entry;      /* that it waits on */
+    Task *pass;        /* its place in the queue for running its own command */
+};
 
 static void stop_waiting(Caller *caller)
 {
-    Subject *subject = caller->waiter.subject;
+    const Entry *entry = caller->waiter.in_list.list ? caller->entry : NULL;
     waiter_leave(&caller->waiter);
     if (caller->pass)
-        query_cancel(caller->pass);
+        queue_cancel(caller->pass);
     caller->pass = NULL;
-    Query *query = subject ? subject->query : NULL;
-    if (query && !query->began && !subject->waiters.count && subject->wanted_until < clock_now())
-        query_cancel(query);
+    if (entry && entry->task && !entry->task->began)
+        queue_drop_if_unwanted(entry->task);
 }
 
 static void reply_with(Caller *caller, const Reply *reply, CallEnding ending)
 {
     stop_waiting(caller);
     caller->replied = clock_now();
-    stats_count_call(&caller->cache->stats, caller->request->command->name, ending);
+    if (!caller->will_be_back)
+        stats_count_call(&caller->lookup.cache->stats, caller->lookup.requester.request->command->name,
+                         ending);
     caller->asker.reply(caller->asker.context, reply);
 }
 
-static void reply_with_draft(Caller *caller, const Draft *draft)
+static void serve(Caller *caller, const Candidate *candidate)
 {
-    Duration age = clock_now() - draft->stamp;
+    const Lookup *lookup = &caller->lookup;
+    bool is_overdue = lookup->arrived - candidate->stamp >= lookup->requester.settings.interval;
     Reply reply = {
-        .action = draft->in_file ? ACTION_PRINT_FILE : ACTION_PRINT,
-        .status = draft->answer.status,
-        .overdue_age =
-            draft->lacks && age > caller->request->settings.interval ? (unsigned)(age / SECOND) : 0,
-        .out = buffer_bytes(&draft->answer.out),
-        .err = buffer_bytes(&draft->answer.err),
+        .action = candidate->in_file ? ACTION_PRINT_FILE : ACTION_PRINT,
+        .status = candidate->answer.status,
+        .overdue_age = is_overdue ? (unsigned)((clock_now() - candidate->stamp) / SECOND) : 0,
+        .out = buffer_bytes(&candidate->answer.out),
+        .err = buffer_bytes(&candidate->answer.err),
     };
+    bool is_stale = is_overdue || candidate->freshness == EXPIRED;
     reply_with(caller, &reply,
-               draft->lacks         ? CALL_ENDED_STALE
+               is_stale             ? CALL_ENDED_STALE
                : caller->has_waited ? CALL_ENDED_MISS
                                     : CALL_ENDED_HIT);
 }
 
-static void wait_on(Caller *caller, Subject *subject, Moment due)
-{
-    caller->has_waited = true;
-    waiter_wait(&caller->cache->subjects, &caller->waiter, subject, due);
-}
-
-/* An answer that the cache has not read may show these jobs as ended. */
-static void expire_named_jobs(const Caller *caller)
-{
-    const Call *call = &caller->request->call;
-    for (size_t i = 0; i < call->operand_count; i++)
-        notes_add_change(&caller->cache->notes, call->operands[i].job);
-}
-
 typedef struct {
-    Query query;
+    Task task;
     Caller *caller;
     CallEnding ending;
     bool in_outage;
 } Pass;
 
-static void let_pass(Query *query)
+/* What a user goes round the cache to see, no later answer from the cache may take back. */
+static void expire_what_it_may_show(const Lookup *lookup, CallEnding ending)
 {
-    const Pass *pass = (Pass *)query;
+    const Call *call = &lookup->requester.request->call;
+    lookup_expire_named_jobs(lookup);
+    if (ending != CALL_ENDED_BYPASSED || (!call->operand_count && call->listing == LISTS_NO_JOBS))
+        return;
+    Checkpoint *checkpoint = invalidations_revise(&lookup->cache->database.invalidations);
+    *(call->operand_count ? &checkpoint->marked.change : &checkpoint->marked.expired_before) =
+        checkpoint->revised;
+}
+
+static void let_pass(Task *task)
+{
+    const Pass *pass = (Pass *)task;
     Caller *caller = pass->caller;
-    const Request *request = caller->request;
+    const Request *request = task->requester.request;
     caller->pass = NULL;
-    if (query->cost == COST_FILES)
-        gate_hold_reader_place(&query->cache->gate, caller->asker.pid);
+    if (task->lane == LANE_READER)
+        queue_hold_reader_place(task->queue, caller->asker.pid);
     if (!pass->in_outage)
-        expire_named_jobs(caller);
+        expire_what_it_may_show(&caller->lookup, pass->ending);
     bool may_change = !request->dialect && request->command->role == ROLE_MIXED;
     reply_with(caller, &(Reply){.action = may_change ? ACTION_CHANGE : ACTION_RUN}, pass->ending);
 }
 
-static void count_pass(Query *query)
+static void count_pass(Task *task)
 {
-    query->commands[REAL_PASSED]++;
+    task->commands[REAL_PASSED]++;
 }
 
 static void queue_pass(Caller *caller, CallEnding ending, bool in_outage)
 {
     static const TaskKind KIND = {.size = sizeof(Pass), .prepare = count_pass, .finish = let_pass};
+    Requester *requester = &caller->lookup.requester;
     if (caller->pass)
         return;
-    Request *request = caller->request;
-    caller->has_waited = true;
-    caller->pass = query_start(caller->cache, &KIND, request, NULL,
-                               request->call.reads_files ? COST_FILES : COST_TOKEN, RANK_PASS);
+    requester->spending = SPEND_NEED;
+    requester->is_urgent |= ending == CALL_ENDED_BYPASSED;
+    caller->pass =
+        queue_add(&caller->lookup.cache->queue, &KIND, lane_for(requester->request), NULL, requester);
+    caller->lookup.is_passing = true;
     Pass *pass = (Pass *)caller->pass;
     pass->caller = caller;
     pass->ending = ending;
     pass->in_outage = in_outage;
 }
 
-/* What a job's own call said in unknown words may be "no such job", which no older answer may overrule. */
-static void go_without_query(Caller *caller, Subject *subject, const Draft *safe)
+static void give_notice(Caller *caller, const Task *task)
 {
-    bool is_failing = subject_is_failing(subject);
-    bool in_outage = is_failing && subject->failure == VERDICT_FAILED;
-    if (safe && (in_outage || (is_failing && !caller->request->call.operand_count))) {
-        reply_with_draft(caller, safe);
-        return;
-    }
-    queue_pass(caller, CALL_ENDED_PASSED, in_outage);
-    wait_on(caller, subject, is_failing ? subject->retry_at : MOMENT_NEVER_DUE);
-}
-
-static void await_query(Caller *caller, Subject *subject, const Draft *safe)
-{
-    if (!safe) {
-        wait_on(caller, subject, MOMENT_NEVER_DUE);
-        return;
-    }
-    Moment now = clock_now();
-    Moment give_up = earlier_of(caller->arrived, subject->query->queued) + PATIENCE;
-    if (now < give_up && !gate_holds_past(subject->query, give_up)) {
-        wait_on(caller, subject, give_up);
-        return;
-    }
-    subject->wanted_until = now + later_of(2 * caller->request->settings.interval, MINUTE);
-    reply_with_draft(caller, safe);
-}
-
-static const Draft *better_draft(const Draft *sliced, const Draft *whole)
-{
-    if (sliced->lacks != whole->lacks)
-        return sliced->lacks < whole->lacks ? sliced : whole;
-    return sliced->stamp > whole->stamp ? sliced : whole;
-}
-
-static void choose_answer(Caller *caller, View *view, const Draft *sliced, const Draft *whole)
-{
-    const Draft *best = better_draft(sliced, whole);
-    if (!best->lacks) {
-        reply_with_draft(caller, best);
-        return;
-    }
-    const Draft *safe = best->lacks == LACKS_ROUND ? best : NULL;
-    Draft unstored = whole_unstored_draft(caller);
-    /* A listing that is not understood is likelier an outage in unknown words than news. */
-    if (!unstored.lacks && (caller->request->call.operand_count || !safe)) {
-        expire_named_jobs(caller);
-        reply_with_draft(caller, &unstored);
-    } else {
-        Subject *subject = view ? demand_query(view, caller, sliced->lacks) : NULL;
-        subject = subject ? subject : whole_demand(caller);
-        (subject->query ? await_query : go_without_query)(caller, subject, safe);
-    }
-    answer_release(&unstored.answer);
-}
-
-static void go_without_store(Caller *caller)
-{
-    Upkeep *upkeep = &caller->cache->upkeep;
-    if (upkeep->state == STORE_MENDING && caller->store_failures++ < MOST_STORE_FAILURES)
-        wait_on(caller, &upkeep->mended, MOMENT_NEVER_DUE);
+    Cache *cache = caller->lookup.cache;
+    Limit limit = budget_limit(task->tools->budget, &task->requester.settings, task->requester.spending);
+    const char *heaviest = cache->stats.throttling.heaviest.text;
+    Buffer text = {0};
+    buffer_add_text(&text, "qshield: this call waits for ");
+    if (limit.name)
+        buffer_printf(&text, "%s %s of %g a minute", limit.is_of_site ? "the site's" : "your", limit.name,
+                      limit.per_minute);
     else
-        queue_pass(caller, CALL_ENDED_PASSED, false);
+        buffer_add_text(&text, "its turn");
+    buffer_add_text(&text, heaviest[0] ? "; most real commands come from " : "");
+    add_printable(&text, bytes_of(heaviest));
+    buffer_add_char(&text, '\n');
+    caller->will_be_back = true;
+    cache->stats.calls--;
+    reply_with(caller, &(Reply){.action = ACTION_NOTICE, .err = buffer_bytes(&text)}, CALL_ENDED_FREE);
+    buffer_release(&text);
+}
+
+static void wait_for(Caller *caller, Step step)
+{
+    const Lookup *lookup = &caller->lookup;
+    const Task *task = caller->pass ? caller->pass : step.entry ? step.entry->task : NULL;
+    unsigned flags = lookup->requester.request->wire.flags;
+    bool may_be_told = task && task->lane == LANE_SERVER && !task->began &&
+                       step.due > lookup->arrived + LONGEST_PATIENCE &&
+                       (flags & (WIRE_TERMINAL | WIRE_HAD_NOTICE)) == WIRE_TERMINAL;
+    if (may_be_told && clock_now() >= lookup->arrived + NOTICE_AFTER) {
+        give_notice(caller, task);
+        return;
+    }
+    caller->has_waited |= task && task->lane >= LANE_READER;
+    caller->entry = step.entry;
+    waiter_wait(&caller->waiter, step.list, &lookup->cache->timers,
+                may_be_told ? lookup->arrived + NOTICE_AFTER : step.due);
 }
 
 static void look_up(Caller *caller)
 {
-    Cache *cache = caller->cache;
-    if (!upkeep_store_is_usable(cache)) {
-        go_without_store(caller);
-        return;
-    }
-    cache_read_marks(cache);
-    store_begin_reading(cache->store);
-    View *view = caller->request->call.kind == CALL_SLICED ? view_of(caller) : NULL;
-    Draft sliced = view ? view_draft(view, caller) : (Draft){.lacks = LACKS_SLICE};
-    Draft whole = sliced.lacks ? whole_draft(caller) : (Draft){.lacks = LACKS_COVER};
-    if (upkeep_end_reading(cache))
-        choose_answer(caller, view, &sliced, &whole);
+    Candidate candidate;
+    Step step = lookup_call(&caller->lookup, &candidate);
+    if (step.kind == STEP_PASS)
+        queue_pass(caller, CALL_ENDED_PASSED, step.in_outage);
+    if (step.kind == STEP_SERVE)
+        serve(caller, &candidate);
     else
-        go_without_store(caller);
-    answer_release(&sliced.answer);
-    answer_release(&whole.answer);
+        wait_for(caller, step);
+    answer_release(&candidate.answer);
+}
+
+/* Root's shims come here only if root has asked for the cache. */
+static bool bypasses(const Requester *requester)
+{
+    const Settings *settings = &requester->settings;
+    return ((requester->request->wire.flags & WIRE_BYPASS) && settings->allow_bypass) ||
+           (!settings->cache && geteuid() != 0);
 }
 
 static void consider(Waiter *waiter)
 {
     Caller *caller = OWNER_OF(waiter, Caller, waiter);
-    Request *request = caller->request;
-    Subject *probing = request->dialect ? NULL : detect_dialect(caller->cache, request);
-    CallKind kind = request->call.kind;
-    bool bypasses = (request->wire.flags & WIRE_BYPASS) && request->settings.allow_bypass;
-    if (probing)
-        wait_on(caller, probing, MOMENT_NEVER_DUE);
-    else if (kind == CALL_FREE || kind == CALL_CHANGE)
+    const Requester *requester = &caller->lookup.requester;
+    Step step;
+    if (!lookup_prepare(&caller->lookup, &step)) {
+        caller->lookup.awaited = NULL;
+        wait_for(caller, step);
+        return;
+    }
+    CallKind kind = requester->request->call.kind;
+    if (kind == CALL_FREE || kind == CALL_CHANGE) {
         reply_with(caller, &(Reply){.action = kind == CALL_FREE ? ACTION_RUN : ACTION_CHANGE},
                    CALL_ENDED_FREE);
-    else if (kind == CALL_PASS || bypasses)
-        queue_pass(caller, bypasses ? CALL_ENDED_BYPASSED : CALL_ENDED_PASSED, false);
-    else
+    } else if (kind == CALL_PASS || bypasses(requester)) {
+        queue_pass(caller, bypasses(requester) ? CALL_ENDED_BYPASSED : CALL_ENDED_PASSED, false);
+        wait_for(caller, (Step){.due = MOMENT_NEVER_DUE});
+    } else {
         look_up(caller);
+    }
 }
 
 /* A tool makes many calls in a row, so the latest name is kept for a moment. */
@@ -218,26 +209,30 @@ static ProcessName name_parent(Cache *cache, pid_t pid, Moment now)
     return cache->parent.name;
 }
 
-Caller *cache_ask(Cache *cache, Buffer *body, Asker asker)
+Caller *caller_open(Cache *cache, Buffer *body, Asker asker)
 {
     Request *request = request_open(body);
     if (!request)
         return NULL;
     Caller *caller = allocate(sizeof *caller);
-    *caller = (Caller){.waiter = {.wake = consider}, .cache = cache, .request = request, .asker = asker};
-    caller->round = cache_admit(cache, request);
-    caller->arrived = clock_now();
-    caller->parent = name_parent(cache, request->wire.parent, caller->arrived);
+    Requester *requester = &caller->lookup.requester;
+    caller->waiter.wake = consider;
+    caller->asker = asker;
+    caller->lookup.cache = cache;
+    requester->request = request;
+    requester->is_urgent = request->wire.flags & WIRE_TERMINAL;
+    lookup_begin(&caller->lookup);
+    requester->program = name_parent(cache, request->wire.parent, caller->lookup.arrived);
     cache->callers++;
     cache->caller_bytes += request->body.size;
     if (cache->callers > LIMIT_WAITING_CALLERS || cache->caller_bytes > LIMIT_WAITING_BYTES) {
-        caller->replied = caller->arrived;
-        asker.reply(asker.context, &(Reply){.action = ACTION_RETRY});
+        caller->will_be_back = true;
+        reply_with(caller, &(Reply){.action = ACTION_RETRY}, CALL_ENDED_FREE);
         return caller;
     }
     cache->stats.calls++;
-    if (request->wire.flags & WIRE_BYPASS)
-        usage_note_bypass(cache->setup.usage, request->command->name, request->settings.allow_bypass);
+    if ((request->wire.flags & (WIRE_BYPASS | WIRE_HAD_NOTICE)) == WIRE_BYPASS)
+        usage_note_bypass(cache->setup.usage, request->command->name, requester->settings.allow_bypass);
     /* The command that called this shim was paid for, and may be the very query that it would wait on. */
     if (environment_get(request->wire.environment, WIRE_NESTED_VARIABLE) && is_our_command(asker.pid))
         reply_with(caller, &(Reply){.action = ACTION_RUN}, CALL_ENDED_FREE);
@@ -248,20 +243,21 @@ Caller *cache_ask(Cache *cache, Buffer *body, Asker asker)
 
 void caller_release(Caller *caller)
 {
-    Cache *cache = caller->cache;
-    Request *request = caller->request;
+    Cache *cache = caller->lookup.cache;
+    const Requester *requester = &caller->lookup.requester;
+    const char *command = requester->request->command->name;
     if (!caller->replied) {
         stop_waiting(caller);
         caller->replied = clock_now();
-        stats_count_call(&cache->stats, request->command->name, CALL_ENDED_ABANDONED);
+        stats_count_call(&cache->stats, command, CALL_ENDED_ABANDONED);
     }
-    usage_note_call(cache->setup.usage, request->command->name,
-                    caller->parent.text[0] ? caller->parent.text : NULL,
-                    caller->has_waited ? caller->replied - caller->arrived : 0);
-    usage_note_site_faults(cache->setup.usage, request->command->name, &request->settings);
-    cache_keep_alive(cache, request->settings.idle_exit);
+    if (!caller->will_be_back)
+        usage_note_call(cache->setup.usage, command, requester_program(requester),
+                        caller->has_waited ? caller->replied - caller->lookup.arrived : 0);
+    usage_note_site_faults(cache->setup.usage, command, &requester->settings);
+    cache->idle_at = later_of(cache->idle_at, caller->replied + requester->settings.idle_exit);
     cache->callers--;
-    cache->caller_bytes -= request->body.size;
-    request_release(request);
+    cache->caller_bytes -= requester->request->body.size;
+    request_release(requester->request);
     free(caller);
 }

@@ -1,30 +1,33 @@
 #include "proxy/cache/job_sources.h"
 
 #include "common/memory.h"
-#include "common/version.h"
-#include "proxy/cache/core.h"
-#include "proxy/cache/roster.h"
-#include "shims/lookup.h"
+#include "proxy/cache/fetch/outcomes.h"
+#include "proxy/cache/lookup.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* How long a request waits for a refresh when it could have older jobs; longer if they predate a submit. */
-#define PATIENCE (1500 * MILLISECOND)
+#define OUTCOMES_PATIENCE (1500 * MILLISECOND)
+/* For a job list that predates a submit, which is shown at last rather than nothing. */
 #define LONG_PATIENCE (10 * SECOND)
 #define LONGEST_SLEEP (25 * SECOND)
 #define SEARCH_PATH_EVERY (10 * SECOND)
+
+/* Each of DIALECTS names a program; these are the ones on PATH, each once. */
+typedef struct {
+    Request *items[MOST_SOURCES];
+    size_t count;
+} Programs;
 
 struct JobSources {
     Cache *cache;
     unsigned holders;
     Words environment;
-    /* One for each scheduler, as if its listing command had been called. */
-    Request *requests[MOST_SOURCES];
-    size_t count;
-    bool is_detected;
-    Moment search_at;
+    Programs programs;
+    Moment searched;
+    bool is_searching;
+    Programs found; /* the worker's, while it searches */
 };
 
 static const char *const *environment_of(const JobSources *job_sources)
@@ -48,255 +51,267 @@ JobSources *job_sources_hold(JobSources *job_sources)
     return job_sources;
 }
 
-static void forget_requests(JobSources *job_sources)
+static void programs_release(Programs *programs)
 {
-    while (job_sources->count)
-        request_release(job_sources->requests[--job_sources->count]);
+    while (programs->count)
+        request_release(programs->items[--programs->count]);
 }
 
 void job_sources_release(JobSources *job_sources)
 {
     if (!job_sources || --job_sources->holders)
         return;
-    forget_requests(job_sources);
+    programs_release(&job_sources->programs);
     words_release(&job_sources->environment);
     free(job_sources);
 }
 
 void job_sources_settings(const JobSources *job_sources, Settings *settings)
 {
-    const CacheSetup *setup = &job_sources->cache->setup;
-    settings_reload(setup->settings);
-    settings_resolve(setup->settings, setup->environment, environment_of(job_sources), settings);
+    lookup_settings(job_sources->cache, environment_of(job_sources), settings);
 }
 
-static void add_request(JobSources *job_sources, const char *program)
+WaitList *job_news(Cache *cache)
 {
-    for (size_t i = 0; i < job_sources->count; i++)
-        if (strcmp(job_sources->requests[i]->wire.command, program) == 0)
-            return;
-    const char *const *environment = environment_of(job_sources);
-    const char *path = environment_get(environment, "PATH");
-    RealProgram real;
-    if (job_sources->count == MOST_SOURCES || !path || !real_program_on_path(path, program, &real))
-        return;
-    Buffer body = {0};
-    wire_encode_request(&(WireRequest){.version = QSHIELD_VERSION,
-                                       .command = program,
-                                       .real_path = real.path,
-                                       .real_identity = real.identity,
-                                       .args = (const char *const[]){NULL},
-                                       .environment = environment},
-                        &body);
-    Request *request = request_open(&body);
-    if (!request)
-        return;
-    job_sources_settings(job_sources, &request->settings);
-    job_sources->requests[job_sources->count++] = request;
+    return &cache->news.waiting;
 }
 
-/* One request for each of DIALECTS, in that order. Slurm's `qstat` leads to Slurm again, or nowhere. */
-static void keep_one_each(JobSources *job_sources)
+bool job_news_since(Cache *cache, Moment moment)
 {
-    Request *kept[MOST_SOURCES] = {0};
-    size_t count = 0;
-    for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++)
-        for (size_t i = 0; i < job_sources->count; i++)
-            if (job_sources->requests[i]->dialect == *dialect &&
-                strcmp(job_sources->requests[i]->wire.command, (*dialect)->probe_program) == 0)
-                kept[count++] = request_hold(job_sources->requests[i]);
-    forget_requests(job_sources);
-    for (; job_sources->count < count; job_sources->count++)
-        job_sources->requests[job_sources->count] = kept[job_sources->count];
+    return cache->news.latest > moment;
 }
 
-/* NULL once the schedulers are known; else what to wait on. */
-static Subject *find_schedulers(JobSources *job_sources, Moment now)
+static Request *program_named(const Programs *programs, const char *name)
 {
-    if (now >= job_sources->search_at) {
-        forget_requests(job_sources);
-        for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++)
-            add_request(job_sources, (*dialect)->probe_program);
-        job_sources->search_at = now + SEARCH_PATH_EVERY;
-        job_sources->is_detected = false;
-    }
-    if (job_sources->is_detected)
-        return NULL;
-    for (size_t i = 0; i < job_sources->count; i++) {
-        Request *request = job_sources->requests[i];
-        Subject *detecting = request->dialect ? NULL : detect_dialect(job_sources->cache, request);
-        if (detecting)
-            return detecting;
-    }
-    keep_one_each(job_sources);
-    job_sources->is_detected = true;
+    for (size_t i = 0; i < programs->count; i++)
+        if (strcmp(programs->items[i]->wire.command, name) == 0)
+            return programs->items[i];
     return NULL;
 }
 
-/* One look at one scheduler. */
+static void search_path(void *context, Store *store)
+{
+    (void)store;
+    JobSources *job_sources = context;
+    Programs *found = &job_sources->found;
+    const char *path = environment_get(environment_of(job_sources), "PATH");
+    for (const Dialect *const *dialect = DIALECTS; *dialect && path && found->count < MOST_SOURCES;
+         dialect++) {
+        const char *name = (*dialect)->probe_program;
+        RealProgram real;
+        if (!program_named(found, name) && real_program_on_path(path, name, &real))
+            found->items[found->count++] = request_for_program(name, &real, environment_of(job_sources));
+    }
+}
+
+static void take_programs(void *context, bool succeeded)
+{
+    JobSources *job_sources = context;
+    programs_release(&job_sources->programs);
+    job_sources->programs = job_sources->found;
+    job_sources->found = (Programs){0};
+    job_sources->is_searching = false;
+    job_sources->searched = succeeded ? clock_now() : 0;
+    wait_list_wake(job_news(job_sources->cache));
+    job_sources_release(job_sources);
+}
+
+/* PATH may lead to a network, so a worker searches it. The programs found before serve meanwhile. */
+static bool knows_programs(JobSources *job_sources, Moment now)
+{
+    if (!job_sources->is_searching &&
+        (!job_sources->searched || now - job_sources->searched > SEARCH_PATH_EVERY)) {
+        job_sources->is_searching = true;
+        cache_offload(job_sources->cache,
+                      (Offload){ACCESS_NONE, search_path, take_programs, job_sources_hold(job_sources)});
+    }
+    return job_sources->searched && (job_sources->programs.count || !job_sources->is_searching);
+}
+
+/* One request's lookups, one for each scheduler. */
 typedef struct {
     Cache *cache;
-    const Request *request;
-    const JobDemand *demand;
+    JobDemand *demand;
+    JobLookup result;
     Moment now;
-    Moment stamp;
-    bool has_company; /* another scheduler has answered, so this one may be a client without a cluster */
-} Glance;
+    Lookup lookups[MOST_SOURCES];
+    size_t count;
+} Survey;
 
-static bool has_failed(const Subject *subject, const JobDemand *demand)
+static void wait_for(Survey *survey, WaitList *list, Moment due)
 {
-    return subject->retry_at > demand->arrived;
+    survey->result.outcome = JOBS_PENDING;
+    survey->result.wait_list = list;
+    survey->result.due = earlier_of(survey->result.due, due);
 }
 
-static void wait_until(JobLookup *look, const Glance *glance, Moment limit)
+/* In the order of DIALECTS. Slurm's `qstat` leads to Slurm again, or nowhere. False while it must wait. */
+static bool begin_lookups(Survey *survey, const Programs *programs)
 {
-    if (glance->now >= limit)
-        return;
-    look->outcome = JOBS_PENDING;
-    look->due = earlier_of(look->due, limit);
+    for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++) {
+        Request *request = program_named(programs, (*dialect)->probe_program);
+        const Dialect *only = survey->cache->setup.all_users_of;
+        if (!request || (only && only != *dialect) || (request->dialect && request->dialect != *dialect))
+            continue;
+        Lookup *lookup = &survey->lookups[survey->count];
+        *lookup = (Lookup){.cache = survey->cache,
+                           .requester = {.request = request, .program = {"qshield"}, .is_for_rest = true},
+                           .arrived = survey->demand->arrived,
+                           .patience = survey->demand->is_patient ? LONG_PATIENCE : 0};
+        lookup_begin(lookup);
+        Step step;
+        if (!lookup_prepare(lookup, &step)) {
+            wait_for(survey, step.list, step.due);
+            return false;
+        }
+        survey->count += request->dialect == *dialect;
+    }
+    return true;
 }
 
-/* Counted from the query, so that a slow one delays only the first few requests. */
-static Moment patience_end(const Glance *glance, const Subject *subject, Duration patience)
+static void describe_trouble(Survey *survey, const Lookup *lookup, const Entry *entry)
 {
-    return subject->query ? earlier_of(subject->query->queued, glance->demand->arrived) + patience : 0;
-}
-
-static void describe_trouble(JobLookup *look, const Glance *glance, const Subject *subject)
-{
-    const char *what = !subject->retry_at ? "has not answered yet"
-                       : subject->failure == VERDICT_DOUBTFUL
+    const char *what = !entry || !entry->retry_at ? "has not answered yet"
+                       : entry->failure == VERDICT_DOUBTFUL
                            ? "gave an answer that qshield does not understand"
                            : "does not answer";
-    snprintf(look->problem, sizeof look->problem, "%s %s.", glance->request->dialect->title, what);
+    snprintf(survey->result.problem, sizeof survey->result.problem, "%s %s.",
+             lookup->requester.request->dialect->title, what);
 }
 
-static void want_outcomes(JobLookup *look, const Glance *glance)
+static void want_outcomes(Survey *survey, Lookup *lookup, Cluster *cluster, Moment stamp)
 {
-    Moment after = later_of(glance->stamp, glance->demand->outcomes_after);
-    Subject *subject = outcomes_subject(glance->cache, glance->request);
-    if (subject->succeeded >= after ||
-        !store_seeks_outcomes(glance->cache->store, roster_source(glance->request), after))
+    Moment after = later_of(stamp, survey->demand->outcomes_after);
+    Entry *entry = outcomes_entry(cluster);
+    if (entry->succeeded >= after ||
+        !store_seeks_outcomes(survey->cache->database.store, cluster->entry.id, after))
         return;
-    if (has_failed(subject, glance->demand)) {
-        look->lacks_outcomes = true;
-        look->due = earlier_of(look->due, subject->retry_at);
+    if (!entry->task && entry_is_failing(entry, survey->now)) {
+        survey->result.lacks_outcomes = true;
+        survey->result.due = earlier_of(survey->result.due, entry->retry_at);
         return;
     }
-    subject->wanted_until = glance->now + LONGEST_SLEEP + SECOND;
-    outcomes_start(glance->cache, glance->request);
-    if (subject->query)
-        wait_until(look, glance, subject->query->queued + PATIENCE);
+    entry->wanted_until = survey->now + LONGEST_SLEEP + SECOND;
+    lookup->requester.spending = SPEND_NEED;
+    if (!entry->task)
+        outcomes_start(cluster, &lookup->requester);
+    if (entry->task && survey->now < entry->task->queued + OUTCOMES_PATIENCE)
+        wait_for(survey, job_news(survey->cache), entry->task->queued + OUTCOMES_PATIENCE);
 }
 
-static bool is_current(const Glance *glance, const Subject *subject)
+/* Unlike a shim, REST has no real command to fall back on, so it shows a list that predates a submit at last.
+ */
+static void follow_step(Survey *survey, const Lookup *lookup, Step step, bool is_usable, bool is_optional)
 {
-    const JobDemand *demand = glance->demand;
-    bool stretched = glance->stamp >= later_of(subject->stretched_from, glance->cache->forced) &&
-                     glance->now < subject->stretched_until;
-    return glance->stamp && glance->stamp >= later_of(demand->marks, demand->list_after) &&
-           (glance->stamp >= demand->round || stretched);
+    const Task *task = step.entry ? step.entry->task : NULL;
+    if (task)
+        step.entry->wanted_until = survey->now + LONGEST_SLEEP + SECOND;
+    Moment give_up = MOMENT_NEVER_DUE;
+    if (task && (is_usable || is_optional))
+        give_up = earlier_of(task->queued, lookup->arrived) + (is_usable ? LONG_PATIENCE : OUTCOMES_PATIENCE);
+    if (step.kind == STEP_WAIT && survey->now < give_up &&
+        !(is_optional && step.entry && step.entry->retry_at))
+        wait_for(survey, step.list, earlier_of(step.due, give_up));
+    else if (step.kind != STEP_WAIT && !is_optional)
+        survey->result.due = earlier_of(survey->result.due, step.due);
 }
 
-static void want_roster(JobLookup *look, const Glance *glance, Subject *subject)
+/* Returns false if its jobs are too old to show. Beside one that answers, a scheduler may be a mere client.
+ */
+static bool look_at(Survey *survey, Lookup *lookup, bool has_company)
 {
-    const JobDemand *demand = glance->demand;
-    bool is_optional = !glance->stamp && glance->has_company;
-    bool failed = is_optional ? subject->retry_at > demand->round : has_failed(subject, demand);
-    if (!failed) {
-        subject->wanted_until = glance->now + LONGEST_SLEEP + SECOND;
-        roster_start(glance->cache, glance->request);
-    } else if (!is_optional) {
-        look->due = earlier_of(look->due, subject->retry_at);
-    }
-    describe_trouble(look, glance, subject);
-    look->stale |= !is_optional;
-
-    bool is_usable = glance->stamp && glance->now - glance->stamp <= glance->request->settings.max_stale;
-    bool has_nothing = !is_usable && !is_optional;
-    if (failed || (is_optional && subject->retry_at))
-        return;
-    bool waits_long = is_usable && (demand->is_patient || glance->stamp < demand->marks);
-    Duration patience = waits_long ? LONG_PATIENCE : PATIENCE;
-    wait_until(look, glance, has_nothing ? MOMENT_NEVER_DUE : patience_end(glance, subject, patience));
+    const Settings *settings = &lookup->requester.settings;
+    Candidate list;
+    Step step = lookup_job_list(
+        lookup, (JobListWishes){survey->demand->is_following, survey->demand->list_after}, &list);
+    Cluster *cluster = cluster_for(&survey->cache->fetcher, lookup->requester.request, survey->now);
+    bool is_optional = !list.stamp && has_company;
+    bool is_usable =
+        list.stamp && (list.stamp > lookup->arrived || survey->now - list.stamp <= settings->max_stale ||
+                       list.freshness < EXPIRED);
+    follow_step(survey, lookup, step, is_usable, is_optional);
+    bool is_old =
+        list.freshness >= EXPIRED || step.in_outage || lookup->arrived - list.stamp >= settings->interval;
+    if (is_old)
+        describe_trouble(survey, lookup, step.entry);
+    survey->result.stale |= is_old && !is_optional;
+    if (list.freshness < EXPIRED && step.kind == STEP_SERVE)
+        want_outcomes(survey, lookup, cluster, list.stamp);
+    /* Marks wake nobody, so one who follows the jobs looks again as often as a watch could be due. */
+    Moment expires = list.stamp + settings->interval > survey->now ? list.stamp + settings->interval
+                                                                   : survey->now + settings->interval;
+    Moment watched = later_of(list.stamp, cluster->states.confirmed) + settings->watch;
+    Moment watch_due = watched > survey->now ? watched : survey->now + settings->watch / 2;
+    survey->result.due =
+        earlier_of(survey->result.due, settings->watch ? earlier_of(expires, watch_due) : expires);
+    return is_usable || !list.stamp;
 }
 
-static void look_at_rosters(JobSources *job_sources, const JobDemand *demand, Moment now, JobLookup *look)
+static void look_at_all(Survey *survey)
 {
-    Cache *cache = job_sources->cache;
-    Moment stamps[MOST_SOURCES] = {0};
-    for (size_t i = 0; i < job_sources->count; i++) {
-        const Request *request = job_sources->requests[i];
-        SourceId source = roster_source(request);
-        stamps[i] = store_job_list_stamp(cache->store, source);
-        if (!stamps[i])
+    JobLookup *result = &survey->result;
+    for (size_t i = 0; i < survey->count; i++) {
+        const Request *request = survey->lookups[i].requester.request;
+        SourceId source = cluster_for(&survey->cache->fetcher, request, survey->now)->entry.id;
+        Moment stamp = store_job_list_stamp(survey->cache->database.store, source);
+        if (!stamp)
             continue;
-        look->sources.items[look->sources.count++] = (Source){source, request->dialect};
-        look->stamp = look->stamp ? earlier_of(look->stamp, stamps[i]) : stamps[i];
+        result->sources.items[result->sources.count++] = (Source){source, request->dialect};
+        result->stamp = result->stamp ? earlier_of(result->stamp, stamp) : stamp;
     }
-    bool too_old = !look->sources.count;
-    for (size_t i = 0; i < job_sources->count; i++) {
-        Glance glance = {cache, job_sources->requests[i], demand, now, stamps[i], look->sources.count > 0};
-        Subject *subject = roster_subject(cache, glance.request);
-        if (is_current(&glance, subject)) {
-            want_outcomes(look, &glance);
-            continue;
-        }
-        want_roster(look, &glance, subject);
-        too_old |= stamps[i] && now - stamps[i] > glance.request->settings.max_stale;
-    }
-    if (too_old && look->outcome == JOBS_READY)
-        look->outcome = JOBS_UNAVAILABLE;
+    bool can_show = result->sources.count > 0;
+    for (size_t i = 0; i < survey->count; i++)
+        can_show &= look_at(survey, &survey->lookups[i], result->sources.count > 0);
+    if (!can_show && result->outcome == JOBS_READY)
+        result->outcome = JOBS_UNAVAILABLE;
 }
 
-/* Returns when the round ends. */
-static Moment admit(JobSources *job_sources, JobDemand *demand, Moment now)
+static void read_store(Survey *survey, JobReader *read, void *context)
 {
-    Cache *cache = job_sources->cache;
-    cache_read_marks(cache);
-    Moment round = 0;
-    for (size_t i = 0; i < job_sources->count; i++)
-        round = cache_admit(cache, job_sources->requests[i]);
-    if (!demand->arrived) {
-        const Landmarks *marks = &cache->notes.landmarks;
-        demand->arrived = now;
-        demand->round = round;
-        demand->marks =
-            later_of(marks->barrier, demand->is_following ? 0 : later_of(marks->submit, marks->change));
+    Database *database = &survey->cache->database;
+    JobLookup *result = &survey->result;
+    if (database_begin_reading(database)) {
+        look_at_all(survey);
+        if (result->outcome == JOBS_READY && read)
+            read(context, database->store, result);
+        if (database_end_reading(database))
+            return;
     }
-    return round + job_sources->requests[0]->settings.interval;
+    result->outcome = JOBS_UNAVAILABLE;
+    result->due = earlier_of(result->due, survey->now + SECOND);
+    if (database->state == DATABASE_MENDING)
+        wait_for(survey, &database->mended, MOMENT_NEVER_DUE);
+    snprintf(result->problem, sizeof result->problem, "The store cannot be read; `qshield doctor` says why.");
 }
 
-static JobLookup without_store(Cache *cache, JobLookup look)
+static void admit(Cache *cache, JobDemand *demand)
 {
-    bool is_mending = cache->upkeep.state == STORE_MENDING;
-    look.outcome = is_mending ? JOBS_PENDING : JOBS_UNAVAILABLE;
-    look.wait_list = is_mending ? &cache->upkeep.mended : look.wait_list;
-    snprintf(look.problem, sizeof look.problem, "The store cannot be read; `qshield doctor` says why.");
-    return look;
+    lookup_read_marks(cache);
+    const Marked *marked = &cache->database.invalidations.checkpoint.marked;
+    demand->arrived = clock_now();
+    demand->marks =
+        later_of(marked->invalid_before, demand->is_following ? 0 : later_of(marked->submit, marked->change));
 }
 
 JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobReader *read, void *context)
 {
     Cache *cache = job_sources->cache;
-    Moment now = clock_now();
-    JobLookup look = {
-        .outcome = JOBS_PENDING, .wait_list = find_schedulers(job_sources, now), .due = now + LONGEST_SLEEP};
-    if (look.wait_list)
-        return look;
-    look.wait_list = job_news(cache);
-    if (!job_sources->count) {
-        look.outcome = JOBS_NO_SCHEDULER;
-        snprintf(look.problem, sizeof look.problem, "No scheduler's commands were found on PATH.");
-        return look;
+    if (!demand->arrived)
+        admit(cache, demand);
+    Survey survey;
+    survey.cache = cache;
+    survey.demand = demand;
+    survey.now = clock_now();
+    survey.count = 0;
+    survey.result = (JobLookup){.wait_list = job_news(cache), .due = survey.now + LONGEST_SLEEP};
+    if (!knows_programs(job_sources, survey.now)) {
+        survey.result.outcome = JOBS_PENDING;
+    } else if (begin_lookups(&survey, &job_sources->programs) && survey.count) {
+        read_store(&survey, read, context);
+    } else if (survey.result.outcome != JOBS_PENDING) {
+        survey.result.outcome = JOBS_NO_SCHEDULER;
+        snprintf(survey.result.problem, sizeof survey.result.problem,
+                 "No scheduler's commands were found on PATH.");
     }
-    look.due = earlier_of(look.due, admit(job_sources, demand, now));
-    if (!upkeep_store_is_usable(cache))
-        return without_store(cache, look);
-    look.outcome = JOBS_READY;
-    store_begin_reading(cache->store);
-    look_at_rosters(job_sources, demand, now, &look);
-    if (look.outcome == JOBS_READY && read)
-        read(context, cache->store, &look);
-    return upkeep_end_reading(cache) ? look : without_store(cache, look);
+    return survey.result;
 }

@@ -1,6 +1,6 @@
-/* The user's jobs as one environment sees them: its schedulers, and whether their rosters are fresh. */
-#ifndef QSHIELD_CACHE_ROSTER_VIEWPOINT_H
-#define QSHIELD_CACHE_ROSTER_VIEWPOINT_H
+/* The user's jobs as one environment sees them: its schedulers, and whether their job lists are fresh. */
+#ifndef QSHIELD_CACHE_JOB_SOURCES_H
+#define QSHIELD_CACHE_JOB_SOURCES_H
 
 #include "proxy/cache/cache.h"
 #include "proxy/cache/model/sources.h"
@@ -15,15 +15,14 @@ void job_sources_settings(const JobSources *job_sources, Settings *settings);
 
 /* What one request needs. It is fixed at the first look, so that later submits cannot keep it waiting. */
 typedef struct {
-    /* It has had an answer before. Submits and changes then show with the next round. */
+    /* It has had an answer before. Submits and changes then show with the next watch. */
     bool is_following;
     /* It waits for news anyway, and should not hear of every slow refresh. */
     bool is_patient;
-    Moment list_after; /* these two ask for more than the round gives; 0 for no more */
+    Moment list_after; /* these two ask for more than the freshness rule gives; 0 for no more */
     Moment outcomes_after;
 
     Moment arrived;
-    Moment round;
     Moment marks;
 } JobDemand;
 
@@ -48,7 +47,7 @@ typedef struct {
     Moment due;
 } JobLookup;
 
-/* Called for JOBS_READY, in the transaction in which the rosters were found fresh. */
+/* Called for JOBS_READY, in the transaction in which the job lists were found fresh. */
 typedef void JobReader(void *context, Store *store, const JobLookup *look);
 
 /* Starts the queries that are due. `read` may be NULL. */

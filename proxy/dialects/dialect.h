@@ -1,6 +1,6 @@
 /*
  * All that the cache knows of a scheduler. A dialect is a folder with a `commands.def` (see
- * shims/commands.h), one Dialect, and a row in table.c.
+ * common/commands.h), one Dialect, and a row in table.c.
  *
  * Its functions run on several threads at once: they keep no state, start no process and change neither
  * the environment nor the locale. Functions that take a Reader return only after reader_finish().
@@ -103,6 +103,7 @@ struct Judging {
      */
     void (*shows)(Judging *judging, JobKey job, Presence presence);
     Lifetime lifetime; /* starts as KEEP_USUAL */
+    bool is_filtered; /* by a site's or user's defaults, so that a listing may lack live jobs after all */
 };
 
 /* Where the job list's jobs go. A later report of the same key replaces an earlier one. */

@@ -1,5 +1,5 @@
-/* Submits, kills, polls, outages and restarts in a seeded order. No job is lost, and the load is bounded. */
-#include "proxy/cache/lag.h"
+/* Submits, kills, polls, outages and restarts in a seeded order. No job is lost, and the budget holds. */
+#include "proxy/cache/model/freshness.h"
 #include "tests/model/world.h"
 #include "tests/support/process.h"
 
@@ -90,6 +90,10 @@ static void judge(const Poll *poll)
     if (poll->action == ACTION_RUN)
         return;
     require(poll, number, poll->action == ACTION_PRINT, "the call was refused");
+    if (poll->is_failure) {
+        require(poll, number, world.failure_ended > poll->arrived, "a failure became an answer");
+        return;
+    }
     require(poll, number, poll->status == 0 || (poll->status == 1 && number), "a failure became an answer");
     seen.answers++;
     seen.overdue += poll->is_overdue;
@@ -201,11 +205,15 @@ static void check_history(bool is_slurm)
     for (uint64_t run = 0; run < number_from_environment("TEST_HISTORIES", 8); run++) {
         begin(first + run, is_slurm);
         world.meanwhile = meanwhile;
+        world.scheduler.has_state_query = run % 4 >= 2;
+        bool has_one_budget = run % 2 == 0;
+        world.setting = has_one_budget ? "QSHIELD_RATE=30" : NULL;
+        double burst = MODEL_BURST + (has_one_budget ? 0 : MODEL_PASS_BURST);
+        double rate = MODEL_RATE + (has_one_budget ? 0 : MODEL_PASS_RATE);
         Moment began = clock_now();
         for (int i = 0; i < STEPS; i++) {
             step();
-            double allowed =
-                MODEL_BURST + (double)world.marks + in_seconds(clock_now() - began) * MODEL_RATE / 60;
+            double allowed = burst + (double)world.marks + in_seconds(clock_now() - began) * rate / 60;
             if ((double)world.real_commands > allowed + 0.01)
                 cr_assert_fail("seed %" PRIu64 ": %zu real commands on a budget of %.1f", seed,
                                world.real_commands, allowed);
@@ -227,46 +235,4 @@ Test(model, no_job_is_lost_on_grid_engine)
 Test(model, no_job_is_lost_on_slurm)
 {
     check_history(true);
-}
-
-static size_t commands_for_a_sweep(void)
-{
-    size_t before = world.real_commands;
-    for (uint64_t number = 1; number <= world.scheduler.latest; number++) {
-        for (Format format = 0; format < FORMATS; format++) {
-            world_poll(format, (const uint64_t[MODEL_IDS]){number});
-            world_settle();
-        }
-    }
-    return world.real_commands - before;
-}
-
-static void check_steady_load(bool is_slurm)
-{
-    begin(1, is_slurm);
-    for (int i = 0; i < 60; i++)
-        world_submit(i % 2, 0);
-    cr_expect_leq(commands_for_a_sweep(), 20);
-    for (int round = 0; round < 5; round++) {
-        size_t before = world.real_commands;
-        world_pass_time(round * MINUTE + MODEL_INTERVAL);
-        world_settle();
-        cr_expect_eq(world.real_commands, before, "nobody asked");
-        if (round == 3)
-            world_restart(RESTART_KILLED, NULL);
-        /* A new proxy lets two calls go by before it dumps the whole cluster. */
-        cr_expect_leq(commands_for_a_sweep(), FORMATS + (is_slurm && round == 3 ? 2 : 0), "round %d", round);
-        cr_expect_eq(commands_for_a_sweep(), 0, "again in round %d", round);
-    }
-    world_end();
-}
-
-Test(model, one_command_a_round_for_each_format_on_grid_engine)
-{
-    check_steady_load(false);
-}
-
-Test(model, one_command_a_round_for_each_format_on_slurm)
-{
-    check_steady_load(true);
 }

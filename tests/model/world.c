@@ -2,7 +2,8 @@
 
 #include "common/files.h"
 #include "common/version.h"
-#include "proxy/cache/core.h"
+#include "proxy/cache/cache.h"
+#include "proxy/cache/cache_state.h"
 #include "tests/support/process.h"
 
 #include <criterion/criterion.h>
@@ -21,7 +22,7 @@ static struct {
     Cache *cache;
     Moment due;
     Poll polls[MODEL_CALLERS];
-    Query *begun[4 * MODEL_CALLERS];
+    Task *begun[4 * MODEL_CALLERS];
     size_t begun_count;
 } inner;
 
@@ -29,10 +30,10 @@ static struct {
     (buffer_printf(&world.story, "\n%.3f ", in_seconds(inner.present - HOUR)),                               \
      buffer_printf(&world.story, __VA_ARGS__))
 
-static void tell_command(const char *const *argv)
+static void tell_command(Buffer *text, const char *const *argv)
 {
     for (; *argv; argv++)
-        buffer_printf(&world.story, " %.60s", *argv);
+        buffer_printf(text, " %.60s", *argv);
 }
 
 static Moment read_present(void)
@@ -64,8 +65,13 @@ static Reader start_command(const ChildSpec *spec)
 {
     Answer *answer = allocate(sizeof *answer);
     world.real_commands += scheduler_run(&world.scheduler, spec->argv, answer);
+    world.server_bytes += scheduler_load(&world.scheduler, spec->argv);
     TELL("status %d from", answer->status);
-    tell_command(spec->argv);
+    tell_command(&world.story, spec->argv);
+    buffer_printf(&world.commands, "\n%.3f", in_seconds(inner.present - HOUR));
+    tell_command(&world.commands, spec->argv);
+    if (world.command_takes)
+        sleep_in_worker(world.command_takes);
     if (world.meanwhile && !*spec->cancelled)
         world.meanwhile();
     TELL("%s ends", spec->argv[0]);
@@ -81,10 +87,15 @@ static Duration close_command(Reader *reader)
     return 0;
 }
 
-static void begin_work(Query *query)
+static void begin_work(Task *task)
 {
+    /* Reading the settings and the like is no part of what is tested here. */
+    if (task->lane == LANE_FILES) {
+        queue_perform(task);
+        return;
+    }
     cr_assert_lt(inner.begun_count, COUNT_OF(inner.begun));
-    inner.begun[inner.begun_count++] = query;
+    inner.begun[inner.begun_count++] = task;
 }
 
 static void release_poll(Poll *poll)
@@ -110,6 +121,7 @@ static void take_reply(void *context, const Reply *reply)
     poll->action = reply->action;
     poll->status = reply->status;
     poll->is_overdue = reply->overdue_age > 0;
+    poll->is_failure = bytes_has(reply->err, "Unable to contact") || bytes_has(reply->err, "commlib");
     buffer_add(&poll->out, reply->out);
     world.real_commands += reply->action == ACTION_RUN;
     TELL("caller %td gets action %d, status %d, %zu bytes", poll - inner.polls, reply->action, reply->status,
@@ -145,12 +157,14 @@ static void ask(Poll *poll)
                                        .real_path = path,
                                        .args = words_list(&argv) + 1,
                                        .arg_count = argv.count - 1,
-                                       .environment = ARGV("SGE_ROOT=/nonexistent", "PATH=/nonexistent")},
+                                       .environment = ARGV("SGE_ROOT=/nonexistent", "PATH=/nonexistent",
+                                                           "QSHIELD_SHARED_DIR=none", world.setting)},
                         &body);
     TELL("caller %td asks", poll - inner.polls);
-    tell_command(words_list(&argv));
+    tell_command(&world.story, words_list(&argv));
+    world.direct_bytes += scheduler_load(&world.scheduler, words_list(&argv));
     poll->arrived = clock_now();
-    poll->caller = cache_ask(inner.cache, &body, (Asker){0, take_reply, poll});
+    poll->caller = caller_open(inner.cache, &body, (Asker){0, take_reply, poll});
     free(path);
     words_release(&argv);
 }
@@ -183,11 +197,13 @@ static bool perform_one(void)
 {
     if (!inner.begun_count)
         return false;
-    Query **place = &inner.begun[random_below(&world.random, inner.begun_count)];
-    Query *query = *place;
+    Task **place = &inner.begun[random_below(&world.random, inner.begun_count)];
+    Task *task = *place;
     *place = inner.begun[--inner.begun_count];
-    TELL("work on the query of %.3f", in_seconds(query->began - HOUR));
-    workers_perform(query);
+    TELL("work on the query of %.3f", in_seconds(task->began - HOUR));
+    queue_perform(task);
+    if (task->commands[REAL_FAILED])
+        world.failure_ended = clock_now();
     return true;
 }
 
@@ -212,7 +228,7 @@ void world_settle(void)
     Moment give_up = clock_now() + HOUR;
     while (world_perform() || world.waiting || inner.begun_count) {
         cr_assert_lt(clock_now(), give_up, "%zu callers wait for ever", world.waiting);
-        if (!inner.begun_count)
+        if (world.waiting && !inner.begun_count)
             world_pass_time(100 * MILLISECOND);
     }
 }
@@ -243,6 +259,13 @@ uint64_t world_submit(bool through_shim, Duration lag)
     return number;
 }
 
+void world_add_jobs(size_t count, bool of_others)
+{
+    for (; count > 0; count--)
+        world.scheduler.jobs[world_submit(false, 0)].is_of_others = of_others;
+    buffer_release(&world.story);
+}
+
 void world_change(uint64_t number, bool through_shim, bool kills)
 {
     ModelJob *job = &world.scheduler.jobs[number];
@@ -260,17 +283,17 @@ void world_change(uint64_t number, bool through_shim, bool kills)
     world.marks++;
 }
 
-/* Callers that wait ask the next proxy, as shims do. A killed proxy has not saved its notes. */
+/* Callers that wait ask the next proxy, as shims do. A killed proxy has not saved its invalidations. */
 static void stop_proxy(bool is_killed)
 {
     for (Poll *poll = inner.polls; poll < inner.polls + MODEL_CALLERS; poll++)
         if (poll->caller)
             caller_release(poll->caller);
-    gate_cancel_running(&inner.cache->gate);
+    queue_cancel_running(&inner.cache->queue);
     while (perform_one())
         continue;
     if (is_killed)
-        inner.cache->upkeep.state = STORE_UNAVAILABLE;
+        inner.cache->database.state = DATABASE_UNAVAILABLE;
     cache_close(inner.cache);
 }
 
@@ -297,14 +320,18 @@ void world_begin(uint64_t seed, bool is_slurm)
 {
     static const Runner RUNNER = {start_command, close_command};
     const struct passwd *account = getpwuid(geteuid());
-    world = (World){.random = {seed}, .scheduler = {.is_slurm = is_slurm}};
+    memset(&world, 0, sizeof world);
+    world.random = (Random){seed};
+    world.scheduler.is_slurm = is_slurm;
     world.scheduler.user = account ? duplicate(account->pw_name) : formatted("%u", (unsigned)geteuid());
     memset(&inner, 0, sizeof inner);
     inner.present = HOUR;
     clock_inject(read_present, sleep_in_worker);
     cr_assert(mkdtemp(strcpy(inner.folder, "/tmp/qshield-model-XXXXXX")) && chdir(inner.folder) == 0);
     /* Only a program that exists is run beside another. */
-    cr_assert_eq(close(creat("squeue", 0700)), 0);
+    cr_assert(close(creat("squeue", 0700)) == 0 && close(creat("sdiag", 0700)) == 0);
+    unsetenv("SUDO_UID");
+    unsetenv("HOME");
     setenv("QSHIELD_DIR", inner.folder, 1);
     cr_assert_eq(runtime_open(&inner.runtime), DIRECTORY_PRIVATE);
     inner.setup = (CacheSetup){
@@ -327,6 +354,7 @@ void world_end(void)
     clock_inject(NULL, NULL);
     free((char *)world.scheduler.user);
     buffer_release(&world.story);
+    buffer_release(&world.commands);
     cr_assert_eq(chdir("/"), 0);
     must_run(ARGV("rm", "-rf", inner.folder));
 }

@@ -5,13 +5,20 @@
 #ifndef QSHIELD_TESTS_MODEL_WORLD_H
 #define QSHIELD_TESTS_MODEL_WORLD_H
 
-#include "proxy/cache/cache.h"
+#include "proxy/cache/caller.h"
 #include "tests/model/scheduler.h"
 #include "tests/support/random.h"
 
 #define MODEL_INTERVAL (30 * SECOND)
 #define MODEL_MAX_STALE (15 * MINUTE)
-enum { MODEL_RATE = 30, MODEL_BURST = 20, MODEL_CALLERS = 32, MODEL_IDS = 3 };
+enum {
+    MODEL_RATE = 30,
+    MODEL_BURST = 20,
+    MODEL_PASS_RATE = 300,
+    MODEL_PASS_BURST = 600,
+    MODEL_CALLERS = 32,
+    MODEL_IDS = 3
+};
 
 typedef enum { FORMAT_DETAILS, FORMAT_OTHER_DETAILS, FORMAT_LISTING, FORMAT_OWN_LISTING, FORMATS } Format;
 
@@ -22,6 +29,7 @@ typedef struct {
     Moment replied;
     Action action;
     bool is_overdue;
+    bool is_failure; /* the scheduler's own words for an outage */
     Buffer out;
     int status;
     Caller *caller;
@@ -31,9 +39,15 @@ typedef struct {
     Random random;
     Scheduler scheduler;
     size_t real_commands; /* those that shims ran included */
+    size_t server_bytes;  /* what the proxy's commands cost */
+    size_t direct_bytes;  /* what the calls would have */
+    Moment failure_ended; /* when the task of the latest command that failed did */
     size_t marks;
     size_t waiting;
-    Buffer story; /* a line for each event, to explain a failure */
+    Buffer commands;     /* a line for each real one */
+    Buffer story;        /* a line for each event, to explain a failure */
+    const char *setting; /* NAME=VALUE for the calls from now on; NULL for the defaults */
+    Duration command_takes;
     /* The test sets these two. The second is called while a command's output is on its way. */
     void (*answered)(const Poll *poll);
     void (*meanwhile)(void);
@@ -46,6 +60,8 @@ void world_end(void);
 
 /* Returns the number of the job, or 0 if there is no room for it. */
 uint64_t world_submit(bool through_shim, Duration lag);
+/* Around the shims. */
+void world_add_jobs(size_t count, bool of_others);
 void world_change(uint64_t number, bool through_shim, bool kills);
 
 /* False if too many wait already. */

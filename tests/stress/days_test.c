@@ -88,6 +88,7 @@ static void poll_round(void)
         }
     }
     buffer_release(&world.story);
+    buffer_release(&world.commands);
 }
 
 static void pass_hours(int hours)

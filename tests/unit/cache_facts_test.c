@@ -4,7 +4,7 @@
 
 enum { CLUSTER = 5, OTHER_CLUSTER = 6 };
 #define JOB job_plain(12)
-#define QUERY(began, finished) (&(Sighting){CLUSTER, began, finished})
+#define QUERY(began, finished) (&(Sighting){CLUSTER, began, finished, true, 0})
 
 static void set_up(void)
 {
@@ -27,7 +27,7 @@ static Facts facts(void)
 
 static void list_nothing(const Sighting *sighting, bool all_mine)
 {
-    store_note_census(fixture.store, sighting, &(Census){&(JobKeys){0}, &(JobKeys){0}, all_mine, false});
+    store_note_listing(fixture.store, sighting, &(ListedJobs){&(JobKeys){0}, &(JobKeys){0}, all_mine, false});
 }
 
 Test(facts, only_the_first_sight_of_an_end_counts)

@@ -13,6 +13,8 @@ void cache_set_up(void)
 {
     char folder[] = "/tmp/qshield-cache.XXXXXX";
     cr_assert(mkdtemp(folder) && chdir(folder) == 0);
+    unsetenv("SUDO_UID");
+    unsetenv("HOME");
     setenv("QSHIELD_DIR", folder, 1);
     cr_assert_eq(runtime_open(&fixture.runtime), DIRECTORY_PRIVATE);
     fixture.store = store_prepare(RUNTIME_STORE, "boot");

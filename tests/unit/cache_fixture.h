@@ -3,7 +3,7 @@
 #define QSHIELD_TESTS_CACHE_FIXTURE_H
 
 #include "common/runtime.h"
-#include "proxy/cache/request.h"
+#include "proxy/cache/model/request.h"
 #include "store/store.h"
 #include "tests/support/expect.h"
 #include "tests/support/process.h"

@@ -1,27 +1,27 @@
 /* Marks reach the proxy, or else it knows that one may be missing. */
-#include "proxy/cache/journal.h"
+#include "proxy/cache/state/journal.h"
 #include "tests/unit/cache_fixture.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 static Journal journal;
-static Notes notes;
-static Moment first_barrier;
+static Invalidations invalidations;
+static Moment first_invalid_before;
 
 static void set_up(void)
 {
     cache_set_up();
     journal = journal_open(fixture.runtime.fd);
-    journal_read(&journal, &notes);
-    first_barrier = notes.landmarks.barrier;
-    notes.landmarks.dialects = -1;
+    journal_read(&journal, &invalidations);
+    first_invalid_before = invalidations.checkpoint.marked.invalid_before;
+    invalidations.checkpoint.dialects = -1;
 }
 
 static void tear_down(void)
 {
     journal_close(&journal);
-    notes_release(&notes);
+    invalidations_release(&invalidations);
     cache_tear_down();
 }
 
@@ -35,21 +35,21 @@ static void submit(Bytes output)
 
 static Facts facts_of(uint64_t number)
 {
-    return notes_facts(&notes, fixture.store, cluster_id("slurm", 0), job_plain(number));
+    return invalidations_facts(&invalidations, fixture.store, cluster_id("slurm", 0), job_plain(number));
 }
 
 static bool distrusts_all(void)
 {
-    journal_read(&journal, &notes);
-    return notes.landmarks.barrier > first_barrier;
+    journal_read(&journal, &invalidations);
+    return invalidations.checkpoint.marked.invalid_before > first_invalid_before;
 }
 
 Test(journal, each_mark_is_read_once)
 {
     submit(bytes_of("Submitted batch job 7\n"));
     mark_leave(&(Mark){MARK_CHANGE, 0, 0, bytes_of("scancel"), {"8", 2}});
-    cr_expect_eq(journal_read(&journal, &notes), 2);
-    cr_expect_eq(journal_read(&journal, &notes), 0);
+    cr_expect_eq(journal_read(&journal, &invalidations), 2);
+    cr_expect_eq(journal_read(&journal, &invalidations), 0);
     cr_expect(facts_of(7).submitted && !facts_of(7).changed);
     cr_expect(facts_of(8).changed && !facts_of(8).submitted);
     cr_expect_not(distrusts_all());
@@ -58,10 +58,10 @@ Test(journal, each_mark_is_read_once)
 Test(journal, a_restart_goes_on_where_the_last_proxy_stopped)
 {
     submit(bytes_of("7\n"));
-    journal_read(&journal, &notes);
+    journal_read(&journal, &invalidations);
     journal_close(&journal);
     submit(bytes_of("8\n"));
-    cr_expect_eq(journal_read(&journal, &notes), 1);
+    cr_expect_eq(journal_read(&journal, &invalidations), 1);
     cr_expect(facts_of(8).submitted);
     cr_expect_not(distrusts_all());
 }
@@ -73,7 +73,7 @@ Test(journal, a_long_one_is_replaced_without_loss)
     for (int i = 0; i < 5; i++)
         submit(buffer_bytes(&output));
     buffer_release(&output);
-    cr_expect_eq(journal_read(&journal, &notes), 5);
+    cr_expect_eq(journal_read(&journal, &invalidations), 5);
     struct stat file;
     cr_expect(stat(RUNTIME_MARKS, &file) == 0 && (size_t)file.st_size < KIB);
     submit(bytes_of("8\n"));
@@ -105,7 +105,7 @@ Test(journal, half_a_mark_expires_everything_once)
 {
     write_to_file(RUNTIME_MARKS, O_APPEND, "torn");
     cr_expect(distrusts_all());
-    first_barrier = notes.landmarks.barrier;
+    first_invalid_before = invalidations.checkpoint.marked.invalid_before;
     submit(bytes_of("7\n"));
     cr_expect_not(distrusts_all());
     cr_expect(facts_of(7).submitted);

@@ -1,6 +1,6 @@
 /* What the self-check lets pass, and what it learns. */
-#include "proxy/cache/views/compare.h"
-#include "proxy/cache/views/trust.h"
+#include "proxy/cache/fetch/compare.h"
+#include "proxy/cache/fetch/trust.h"
 #include "tests/unit/cache_fixture.h"
 
 TestSuite(self_check, .init = cache_set_up, .fini = cache_tear_down);

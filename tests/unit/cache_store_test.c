@@ -43,7 +43,7 @@ Test(store, a_restart_keeps_all)
 {
     reopen("boot");
     expect_stored("answer\n", "trust", STORE_OK);
-    cr_expect_eq(sql_number(fixture.store, sql_bind(fixture.store, "PRAGMA user_version", NULL)), 1);
+    cr_expect_eq(sql_number(fixture.store, sql_bind(fixture.store, "PRAGMA user_version", NULL)), 2);
 }
 
 Test(store, a_reboot_keeps_what_has_no_age)
@@ -82,10 +82,10 @@ Test(store, trimming_keeps_the_views_used_last)
     store_begin_writing(fixture.store);
     for (uint64_t id = 1; id <= 4; id++) {
         store_put_view(fixture.store, &(StoredView){.id = id, .revised = 10 * (Moment)id});
-        store_put_watch(fixture.store, id, job_plain(1), 1, false);
+        store_put_member(fixture.store, id, job_plain(1), 1, false);
     }
     store_trim_views(fixture.store, 15, 2);
     for (uint64_t id = 1; id <= 4; id++)
-        cr_expect_eq(store_watch(fixture.store, id, job_plain(1)).watched, id > 2);
+        cr_expect_eq(store_member(fixture.store, id, job_plain(1)).exists, id > 2);
     cr_expect_eq(store_end(fixture.store), STORE_OK);
 }

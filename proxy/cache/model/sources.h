@@ -1,6 +1,6 @@
 /* The schedulers that one environment leads to. */
-#ifndef QSHIELD_CACHE_ROSTER_SOURCES_H
-#define QSHIELD_CACHE_ROSTER_SOURCES_H
+#ifndef QSHIELD_CACHE_SOURCES_H
+#define QSHIELD_CACHE_SOURCES_H
 
 #include "proxy/dialects/dialect.h"
 #include "store/jobs.h"

@@ -1,4 +1,5 @@
 /* The route on which shims ask. common/wire.h has its format. */
+#include "proxy/cache/caller.h"
 #include "proxy/http/core/library.h"
 #include "proxy/http/routes/routes.h"
 
@@ -25,7 +26,7 @@ static void answer_shim(Exchange *exchange)
         return;
     }
     *caller_of(exchange) =
-        cache_ask(exchange->cache, &exchange->body, (Asker){exchange->peer, send_reply, exchange});
+        caller_open(exchange->cache, &exchange->body, (Asker){exchange->peer, send_reply, exchange});
     if (!*caller_of(exchange))
         exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, NULL, "The body is not a shim's request.");
 }

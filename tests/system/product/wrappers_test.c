@@ -46,6 +46,7 @@ Test(wrappers, trust_and_answers_end_when_the_real_command_is_replaced)
 /* Slurm ships a `qstat` that prints like Torque's, from what Slurm's own commands tell it. */
 Test(wrappers, slurms_qstat_is_not_taken_for_pbs_and_may_call_a_shim)
 {
+    must_run(ARGV("rm", session_path("cluster/bin/qhost"), session_path("cluster/bin/qacct")));
     keep_budget_scarce();
     const char *slurm = "case $1 in -V | --version) echo slurm-wlm 22.05.8 ;; *) echo 7 ;; esac";
     replace_real_command("squeue", slurm);

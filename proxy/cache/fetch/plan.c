@@ -1,0 +1,145 @@
+#include "proxy/cache/fetch/plan.h"
+
+#include "common/limits.h"
+#include "store/facts.h"
+
+#include <string.h>
+
+typedef struct {
+    const Task *task;
+    const BulkOrder *order;
+    Plan *plan;
+    JobKeys suspects;
+} Planning;
+
+static void weigh_member(void *context, JobKey key, Member member)
+{
+    Planning *planning = context;
+    const Request *request = planning->task->requester.request;
+    Plan *plan = planning->plan;
+    /* A dump of the cluster costs the same however many jobs are kept from it. */
+    bool is_wanted = recent_ids_has(planning->order->recent_ids, request->view_id, key) ||
+                     (request->call.scope == SCOPE_CLUSTER && member.stamp > planning->task->began - HOUR);
+    /* A listing shows its suspects anew each time. */
+    if (!is_wanted || plan->keys.count >= LIMIT_JOBS_PER_VIEW ||
+        (member.suspect && request->call.scope != SCOPE_IDS))
+        keys_add(&plan->dropped, key);
+    else
+        keys_add(member.suspect ? &planning->suspects : &plan->keys, key);
+}
+
+static Member member_of(const Planning *planning, JobKey key)
+{
+    const Plan *plan = planning->plan;
+    if (!plan->sweeps)
+        return store_member(planning->task->store, plan->view.id, key);
+    bool suspect = keys_has(&planning->suspects, key);
+    return (Member){.exists = suspect || keys_has(&plan->keys, key), .suspect = suspect};
+}
+
+/* Keeps the `count` that lie around `center`, as tools go through their jobs in order. */
+static void keep_nearest(JobKeys *keys, JobKey center, size_t count)
+{
+    if (keys->count <= count)
+        return;
+    size_t below = 0;
+    while (below < keys->count && keys->items[below] < center)
+        below++;
+    size_t first = below > count / 4 ? below - count / 4 : 0;
+    first = first < keys->count - count ? first : keys->count - count;
+    memmove(keys->items, keys->items + first, count * sizeof *keys->items);
+    keys->count = count;
+}
+
+static void take_bets(const Planning *planning, JobKeys *bets, size_t most)
+{
+    const JobKeys *wishes = &planning->order->wishes;
+    for (size_t i = 0; i < bets->count && !planning->task->requester.request->call.keyed_by_task; i++)
+        bets->items[i] = job_family(bets->items[i]);
+    keys_sort(bets);
+    size_t kept = 0;
+    for (size_t i = 0; i < bets->count; i++)
+        if (!member_of(planning, bets->items[i]).exists)
+            bets->items[kept++] = bets->items[i];
+    bets->count = kept;
+    keep_nearest(bets, wishes->count ? wishes->items[wishes->count - 1] : 0, most);
+    for (size_t i = 0; i < bets->count; i++)
+        keys_add(&planning->plan->fresh, bets->items[i]);
+    keys_release(bets);
+}
+
+/* Whether a wished job was the user's already at the latest query, which left it out. */
+static bool lags_behind(const Planning *planning)
+{
+    const Plan *plan = planning->plan;
+    Facts facts = plan->fresh.count
+                      ? store_facts(planning->task->store, planning->task->requester.request->cluster,
+                                    plan->fresh.items[0])
+                      : (Facts){0};
+    return facts.mine && facts.offered <= plan->view.offered;
+}
+
+/* Tools go on to ask about the user's other jobs, so some of those are fetched along. */
+static void add_bets(const Planning *planning)
+{
+    Plan *plan = planning->plan;
+    JobKeys bets = {0};
+    Moment latest = store_offered_jobs(planning->task->store, planning->task->requester.request->cluster,
+                                       lags_behind(planning) ? 0 : plan->view.offered, &bets, &bets);
+    plan->view.offered = later_of(plan->view.offered, latest);
+    size_t room = plan->view.size < LIMIT_JOBS_PER_VIEW ? LIMIT_JOBS_PER_VIEW - plan->view.size : 0;
+    take_bets(planning, &bets, planning->order->most_bets < room ? planning->order->most_bets : room);
+}
+
+static void add_changed(const Planning *planning)
+{
+    const JobKeys *changed = &planning->order->changed;
+    for (size_t i = 0; i < changed->count && !planning->plan->sweeps; i++) {
+        Member member = member_of(planning, changed->items[i]);
+        if (member.exists && !member.suspect)
+            keys_add(&planning->plan->keys, changed->items[i]);
+    }
+}
+
+static void add_wishes(const Planning *planning)
+{
+    Plan *plan = planning->plan;
+    const JobKeys *wishes = &planning->order->wishes;
+    for (size_t i = 0; i < wishes->count; i++) {
+        Member member = member_of(planning, wishes->items[i]);
+        if (!member.exists)
+            keys_add(&plan->fresh, wishes->items[i]);
+        else if (!member.suspect && !plan->sweeps)
+            keys_add(&plan->keys, wishes->items[i]);
+    }
+}
+
+Plan plan_make(const Task *task, const BulkOrder *order)
+{
+    Scope scope = task->requester.request->call.scope;
+    Plan plan = {.view = store_view(task->store, task->requester.request->view_id)};
+    plan.sweeps =
+        order->sweeps || scope != SCOPE_IDS || !plan.view.swept || plan.view.size > LIMIT_JOBS_PER_VIEW;
+    Planning planning = {.task = task, .order = order, .plan = &plan};
+    if (plan.sweeps)
+        store_each_member(task->store, plan.view.id, weigh_member, &planning);
+    if (scope != SCOPE_USER) {
+        add_wishes(&planning);
+        add_changed(&planning);
+        add_bets(&planning);
+    }
+    keys_sort(&plan.fresh);
+    for (size_t i = 0; i < plan.fresh.count; i++)
+        keys_add(&plan.keys, plan.fresh.items[i]);
+    keys_sort(&plan.keys);
+    keys_release(&planning.suspects);
+    return plan;
+}
+
+void plan_release(Plan *plan)
+{
+    buffer_release(&plan->view.header);
+    keys_release(&plan->keys);
+    keys_release(&plan->fresh);
+    keys_release(&plan->dropped);
+}

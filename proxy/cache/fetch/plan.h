@@ -1,0 +1,31 @@
+/* Which jobs a bulk query covers. */
+#ifndef QSHIELD_CACHE_PLAN_H
+#define QSHIELD_CACHE_PLAN_H
+
+#include "proxy/cache/model/recent_ids.h"
+#include "proxy/cache/run/task.h"
+#include "store/views.h"
+
+/* What the event loop wants of the query. */
+typedef struct {
+    JobKeys wishes;   /* sorted; callers have asked for these */
+    JobKeys changed;  /* fetched too, if the view has them */
+    size_t most_bets; /* of the user's jobs that nobody has asked about yet */
+    const RecentIds *recent_ids;
+    bool sweeps;        /* renew all of the view, and leave out the jobs that are not among the recent ids */
+    bool tries_variant; /* start from the first variant again */
+} BulkOrder;
+
+typedef struct {
+    StoredView view; /* as it was, but for `offered` */
+    bool sweeps;
+    JobKeys keys;    /* all three are sorted */
+    JobKeys fresh;   /* those of the keys that are not yet members of the view */
+    JobKeys dropped; /* the members that leave it */
+} Plan;
+
+/* Inside a transaction on the task's store. */
+Plan plan_make(const Task *task, const BulkOrder *order);
+void plan_release(Plan *plan);
+
+#endif

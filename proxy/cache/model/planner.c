@@ -1,0 +1,153 @@
+#include "proxy/cache/model/planner.h"
+
+/* Beyond so many, every call counts as a different one. */
+enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8 };
+
+static const Choice OWN = {REFRESH_OWN, false};
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+void demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn)
+{
+    if (turn != demand->turn) {
+        demand->ids[1] = turn == demand->turn + 1 ? demand->ids[0] : (IdCount){0};
+        demand->ids[0] = (IdCount){0};
+        demand->turn = turn;
+    }
+    demand->ids[0].keys += new_ids.keys;
+    demand->ids[0].jobs += new_ids.jobs;
+    demand->calls++;
+    if (numbers_find(&demand->since_sweep, call))
+        return;
+    demand->worth += own_cost;
+    if (demand->since_sweep.count < MOST_CALLS_TOLD_APART)
+        numbers_put(&demand->since_sweep, call);
+}
+
+void demand_note_sweep(ViewDemand *demand)
+{
+    numbers_release(&demand->since_sweep);
+    demand->former_worth = demand->worth;
+    demand->worth = demand->rent = 0;
+}
+
+size_t demand_ids(const ViewDemand *demand)
+{
+    return larger(demand->ids[0].jobs, demand->ids[1].jobs);
+}
+
+void demand_release(ViewDemand *demand)
+{
+    numbers_release(&demand->since_sweep);
+}
+
+static Choice choice_for(Decision decision, Refresh bought)
+{
+    return decision == DECIDE_RENT    ? OWN
+           : decision == DECIDE_COUNT ? (Choice){REFRESH_COUNT, false}
+                                      : (Choice){bought, decision == DECIDE_COLD_START};
+}
+
+static Cost own_cost(const Miss *miss)
+{
+    return cost_of(miss->own, miss->operands, &miss->sizes);
+}
+
+static size_t jobs_in_sweep(const ViewDemand *demand, const Miss *miss)
+{
+    return larger(demand->ids[0].keys, demand->ids[1].keys) * miss->jobs_per_id;
+}
+
+/* An old sweep fails every call. A young one fails only those about the jobs that have changed. */
+static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
+{
+    if (miss->is_rationed && demand_ids(demand) > miss->operands)
+        return (Choice){REFRESH_SWEEP, false};
+    Cost for_changes = later_of(demand->rent + own_cost(miss), (Cost)miss->changes * own_cost(miss));
+    Cost worth = later_of(demand->worth, demand->former_worth);
+    Offer offer = {.tariff = miss->bulk,
+                   .ids = jobs_in_sweep(demand, miss),
+                   .replaces = miss->is_sweep_old ? worth : earlier_of(worth, for_changes),
+                   .calls = demand_ids(demand),
+                   .jobs_are_known = miss->was_submitted,
+                   .may_cold_start = miss->may_cold_start && miss->is_sweep_old};
+    return choice_for(cost_decide(&offer, &miss->sizes, miss->savings), REFRESH_SWEEP);
+}
+
+/* The job list tells which ids the caller will ask for next. Each one that did not help delays the next. */
+static Choice consider_job_list(const ViewDemand *demand, const Miss *miss)
+{
+    if (miss->may_list && miss->is_list_coming)
+        return (Choice){REFRESH_JOB_LIST, false};
+    unsigned vain = demand->vain_lists < MOST_VAIN_LISTS ? demand->vain_lists : MOST_VAIN_LISTS;
+    if (!miss->may_list || demand->strangers < (size_t)(miss->is_rationed ? 2 : MANY_CALLS) << 2 * vain)
+        return OWN;
+    if (miss->is_rationed)
+        return (Choice){REFRESH_JOB_LIST, false};
+    Offer offer = {.tariff = miss->job_list,
+                   .ids = demand->strangers,
+                   .replaces = INT64_MAX,
+                   .calls = demand->strangers,
+                   .may_cold_start = miss->list_may_cold_start};
+    return choice_for(cost_decide(&offer, &miss->sizes, miss->savings), REFRESH_JOB_LIST);
+}
+
+static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
+{
+    Choice choice = miss->is_repeat ? consider_sweep(demand, miss) : OWN;
+    if (choice.refresh != REFRESH_OWN || demand_ids(demand) <= miss->operands)
+        return choice;
+    Cost fetch = cost_of(miss->bulk, miss->operands * miss->jobs_per_id, &miss->sizes);
+    if (miss->is_stranger && !miss->is_repeat) {
+        choice = consider_job_list(demand, miss);
+        if (choice.refresh != REFRESH_OWN ||
+            !(miss->is_crowded || miss->is_rationed || is_clearly_cheaper(fetch, own_cost(miss))))
+            return choice;
+    }
+    return is_clearly_cheaper(own_cost(miss), fetch) && miss->is_covered ? OWN
+                                                                         : (Choice){REFRESH_FETCH, false};
+}
+
+Choice planner_choose(const ViewDemand *demand, const Miss *miss)
+{
+    if (demand->calls < 2)
+        return OWN;
+    if (miss->scope == SCOPE_IDS)
+        return choose_for_ids(demand, miss);
+    bool sweep_may_help = !miss->is_passed_over && (miss->is_sweep_old || !miss->is_stranger);
+    Choice choice = sweep_may_help ? consider_sweep(demand, miss) : OWN;
+    return choice.refresh == REFRESH_OWN && miss->is_stranger ? consider_job_list(demand, miss) : choice;
+}
+
+Cost planner_renewal_cost(const ViewDemand *demand, const Miss *miss)
+{
+    size_t calls = larger(demand_ids(demand) / larger(miss->operands, 1), 1);
+    return earlier_of(cost_of(miss->bulk, jobs_in_sweep(demand, miss), &miss->sizes),
+                      (Cost)calls * own_cost(miss));
+}
+
+Choice planner_choose_watch(const WatchOffer *watch)
+{
+    size_t ids = larger(watch->ids, watch->sizes.own.expected);
+    Cost list_cost = watch->job_list ? cost_of(*watch->job_list, watch->calls, &watch->sizes) : INT64_MAX;
+    Cost ids_cost = watch->by_ids ? cost_of(*watch->by_ids, ids, &watch->sizes) : INT64_MAX;
+    bool is_by_ids =
+        watch->by_ids && (!watch->job_list || (watch->by_ids->loads == SCOPE_IDS && ids_cost < list_cost));
+    if (!(is_by_ids || watch->job_list) ||
+        !is_clearly_cheaper(is_by_ids ? ids_cost : list_cost, watch->saves))
+        return OWN;
+    /* A watch by ids takes all the jobs that are known as the user's. */
+    if (is_by_ids && !watch->sizes.were_counted && watch->sizes.own.at_most == COUNT_UNKNOWN)
+        return (Choice){REFRESH_COUNT, false};
+    Offer offer = {.tariff = is_by_ids ? *watch->by_ids : *watch->job_list,
+                   .ids = is_by_ids ? ids : watch->calls,
+                   .replaces = watch->saves,
+                   .calls = watch->calls,
+                   .jobs_are_known = watch->jobs_are_known,
+                   .may_cold_start = !is_by_ids && watch->list_may_cold_start};
+    return choice_for(cost_decide(&offer, &watch->sizes, watch->savings),
+                      is_by_ids ? REFRESH_WATCH : REFRESH_JOB_LIST);
+}

@@ -1,0 +1,304 @@
+/* The watch and the planner, with default settings: how soon changes show, and what the server has to do. */
+#include "tests/model/world.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+
+enum { COLD_START_BYTES = 300000, COLD_START_COMMANDS = 30, LARGE = 10000 };
+
+typedef enum { GRID_ENGINE, OLD_SLURM, NEW_SLURM, SCHEDULERS } Kind;
+
+static struct {
+    bool shows_job;
+    bool is_overdue;
+} latest;
+static size_t calls;
+
+static void note_answer(const Poll *poll)
+{
+    cr_assert_eq(poll->action, ACTION_PRINT);
+    uint64_t number = poll->numbers[0] ? poll->numbers[0] : world.scheduler.latest;
+    latest.shows_job = version_shown(buffer_bytes(&poll->out), number) >= 0;
+    latest.is_overdue = poll->is_overdue;
+}
+
+static void begin(Kind kind)
+{
+    world_begin(1, kind != GRID_ENGINE);
+    world.scheduler.has_state_query = kind == NEW_SLURM;
+    world.answered = note_answer;
+    calls = 0;
+}
+
+/* A listing is searched for the newest job. */
+static bool shows(Format format, uint64_t number)
+{
+    cr_assert(world_poll(format, (const uint64_t[MODEL_IDS]){number}));
+    world_settle();
+    calls++;
+    cr_assert_not(latest.is_overdue);
+    return latest.shows_job;
+}
+
+static void submit_jobs(size_t count, bool through_shim)
+{
+    while (count--)
+        world_submit(through_shim, 0);
+}
+
+static const char *story(void)
+{
+    Bytes all = buffer_bytes(&world.commands);
+    return all.size ? all.data + (all.size > 2500 ? all.size - 2500 : 0) : "";
+}
+
+/* Returns how many real commands it took. */
+static size_t poll_each(Format format, uint64_t first, size_t count, Duration over)
+{
+    size_t before = world.real_commands;
+    for (uint64_t number = first; number < first + count; number++) {
+        bool is_live = !world.scheduler.jobs[number].ended;
+        cr_assert(shows(format, number) || !is_live, "job %" PRIu64 " is lost", number);
+        world_pass_time(over / (Duration)count);
+    }
+    buffer_release(&world.story);
+    return world.real_commands - before;
+}
+
+static void expect_no_heavier(const char *label)
+{
+    cr_expect_leq(world.server_bytes, 2 * world.direct_bytes + COLD_START_BYTES,
+                  "%s: %zu bytes against %zu:%s", label, world.server_bytes, world.direct_bytes, story());
+}
+
+/* The newest job ends after `lives`, and is polled four times a second. */
+static Duration delay_of_end(Format format, Duration lives)
+{
+    uint64_t number = world_submit(true, 0);
+    for (Moment end = clock_now() + lives; clock_now() < end; world_pass_time(SECOND / 4))
+        cr_assert(shows(format, number));
+    world_change(number, false, true);
+    Moment ended = clock_now();
+    while (shows(format, number))
+        world_pass_time(SECOND / 4);
+    return clock_now() - ended;
+}
+
+Test(watch, an_end_is_seen_within_the_gap)
+{
+    const Duration lives[] = {3 * SECOND, 8 * SECOND, 19 * SECOND, 2 * MINUTE, 10 * MINUTE};
+    for (Kind kind = 0; kind < SCHEDULERS; kind++) {
+        for (Format format = 0; format < FORMATS; format++) {
+            begin(kind);
+            for (size_t i = 0; i < sizeof lives / sizeof *lives; i++) {
+                Duration gap = earlier_of(later_of(lives[i] / 9, 2 * SECOND), MODEL_INTERVAL);
+                cr_expect_leq(delay_of_end(format, lives[i]), gap + SECOND / 4, "%d, format %d, job %zu",
+                              kind, format, i);
+            }
+            cr_expect_leq(world.real_commands, calls / 15, "%d, format %d:%s", kind, format, story());
+            world_end();
+        }
+    }
+}
+
+Test(watch, can_be_turned_off)
+{
+    begin(GRID_ENGINE);
+    world.setting = "QSHIELD_WATCH=none";
+    cr_expect_gt(delay_of_end(FORMAT_DETAILS, 3 * SECOND), 20 * SECOND);
+    cr_expect_eq(world.real_commands, 2);
+    world_end();
+}
+
+Test(watch, a_stall_stretches_nothing_but_a_slow_scheduler_is_waited_for)
+{
+    begin(GRID_ENGINE);
+    world_submit(true, 0);
+    world.command_takes = 25 * SECOND;
+    shows(FORMAT_LISTING, 0);
+    world.command_takes = 0;
+    cr_expect_leq(delay_of_end(FORMAT_LISTING, 3 * SECOND), 2 * SECOND + SECOND / 4);
+
+    world.command_takes = 2 * SECOND;
+    for (int minute = 0; minute < 5; minute++) {
+        uint64_t number = world_submit(false, 0);
+        world_pass_time(MINUTE);
+        cr_assert(world_poll(FORMAT_LISTING, (const uint64_t[MODEL_IDS]){0}));
+        world_pass_time(2 * SECOND);
+        cr_expect_eq(world.waiting, 1, "job %" PRIu64 ": the caller got the previous minute's answer",
+                     number);
+        world_settle();
+        cr_expect(latest.shows_job);
+    }
+    world_end();
+}
+
+static void check_a_thousand_jobs(Kind kind, Format format, bool through_shim)
+{
+    enum { JOBS = 1000, PASSES = 6 };
+    begin(kind);
+    submit_jobs(JOBS, through_shim);
+    cr_expect_leq(poll_each(format, 1, JOBS, 5 * SECOND), COLD_START_COMMANDS, "%d, format %d:%s", kind,
+                  format, story());
+    poll_each(format, 1, JOBS, 5 * SECOND);
+    world_pass_time(2 * MINUTE);
+    poll_each(format, 1, JOBS, 5 * SECOND);
+    size_t used = 0;
+    for (int pass = 0; pass < PASSES; pass++)
+        used += poll_each(format, 1, JOBS, 5 * SECOND);
+    cr_expect_leq(used, PASSES, "%d, format %d: standing still:%s", kind, format, story());
+
+    used = 0;
+    for (uint64_t ended = 0; ended < 5 * PASSES; ended++) {
+        world_change(JOBS - ended, false, true);
+        used += poll_each(format, 1 + ended % 5 * JOBS / 5, JOBS / 5, SECOND);
+    }
+    /* This Slurm purges a job as it ends, and only a call by its id can prove that. */
+    cr_expect_leq(used, PASSES * JOBS / (kind == GRID_ENGINE ? 150 : 125),
+                  "%d, format %d: one ends each second:%s", kind, format, story());
+    expect_no_heavier("a thousand");
+    world_end();
+}
+
+Test(planner, a_thousand_jobs_on_grid_engine)
+{
+    check_a_thousand_jobs(GRID_ENGINE, FORMAT_DETAILS, true);
+    check_a_thousand_jobs(GRID_ENGINE, FORMAT_DETAILS, false);
+}
+
+Test(planner, a_thousand_jobs_on_slurm)
+{
+    check_a_thousand_jobs(OLD_SLURM, FORMAT_DETAILS, false);
+    check_a_thousand_jobs(OLD_SLURM, FORMAT_OTHER_DETAILS, true);
+    check_a_thousand_jobs(NEW_SLURM, FORMAT_DETAILS, true);
+}
+
+static void check_few_of_many(Kind kind, Format format, size_t ids, size_t own, size_t others)
+{
+    begin(kind);
+    world_add_jobs(own, false);
+    world_add_jobs(others, true);
+    for (int pass = 0; pass < 18; pass++) {
+        poll_each(format, 1, ids, 5 * SECOND);
+        /* Grid Engine cannot count jobs, so its first job list is a guess that takes some passes to earn. */
+        if (kind != GRID_ENGINE || ids <= 4 || pass == 17)
+            expect_no_heavier("few of many");
+    }
+    world_end();
+}
+
+Test(planner, a_few_ids_of_many_are_never_heavier)
+{
+    for (Kind kind = 0; kind < SCHEDULERS; kind++) {
+        for (Format format = 0; format < (kind == GRID_ENGINE ? 1 : FORMAT_LISTING); format++) {
+            for (size_t ids = 1; ids <= 40; ids = ids == 1 ? 4 : 10 * ids) {
+                check_few_of_many(kind, format, ids, LARGE, 0);
+                check_few_of_many(kind, format, ids, 40, LARGE);
+            }
+        }
+    }
+}
+
+Test(planner, forgotten_ids_collapse)
+{
+    enum { IDS = 40 };
+    for (Kind kind = 0; kind < SCHEDULERS; kind++) {
+        for (Format format = 0; format < FORMAT_LISTING; format++) {
+            begin(kind);
+            submit_jobs(IDS, false);
+            for (uint64_t number = 1; number <= IDS; number++)
+                world_change(number, false, true);
+            world_submit(true, 0);
+            cr_expect_leq(poll_each(format, 1, IDS, 5 * SECOND), IDS + 4, "%d, format %d:%s", kind, format,
+                          story());
+            size_t used = 0;
+            for (int pass = 0; pass < 18; pass++)
+                used += poll_each(format, 1, IDS, 5 * SECOND);
+            cr_expect_leq(used, 3 * 3, "%d, format %d:%s", kind, format, story());
+            world_end();
+        }
+    }
+}
+
+Test(planner, an_old_id_that_another_user_gets_is_shown)
+{
+    for (Format format = 0; format < FORMAT_LISTING; format++) {
+        begin(OLD_SLURM);
+        submit_jobs(10, true);
+        poll_each(format, 1, 10, SECOND);
+        for (uint64_t number = 1; number <= 10; number++)
+            world_change(number, true, true);
+        poll_each(format, 1, 10, SECOND);
+        world.scheduler.latest = 0;
+        world_add_jobs(10, true);
+        world_pass_time(MODEL_INTERVAL);
+        poll_each(format, 1, 10, SECOND);
+        world_end();
+    }
+}
+
+static size_t commands_for_every_format(void)
+{
+    size_t used = 0;
+    for (Format format = 0; format < FORMATS; format++)
+        used += poll_each(format, 1, format < FORMAT_LISTING ? world.scheduler.latest : 1, 0);
+    return used;
+}
+
+Test(planner, one_command_an_interval_for_each_format)
+{
+    for (Kind kind = 0; kind < SCHEDULERS; kind++) {
+        begin(kind);
+        for (int i = 0; i < 60; i++)
+            world_submit(i % 2, 0);
+        cr_expect_leq(commands_for_every_format(), 20, "%s", story());
+        commands_for_every_format();
+        for (int round = 0; round < 5; round++) {
+            size_t before = world.real_commands;
+            world_pass_time(round * MINUTE + MODEL_INTERVAL);
+            world_settle();
+            cr_expect_eq(world.real_commands, before, "nobody asked");
+            cr_expect_leq(commands_for_every_format(), FORMATS, "%d, interval %d:%s", kind, round, story());
+            cr_expect_eq(commands_for_every_format(), 0, "%d, again in interval %d:%s", kind, round, story());
+        }
+        /* A new proxy has to learn again which calls come. */
+        world_restart(RESTART_KILLED, NULL);
+        cr_expect_eq(commands_for_every_format(), 0, "%d, after a restart:%s", kind, story());
+        world_pass_time(MODEL_INTERVAL);
+        cr_expect_leq(commands_for_every_format(), FORMATS + 1, "%d, after a restart:%s", kind, story());
+        world_end();
+    }
+}
+
+Test(freshness, one_callers_interval_expires_nothing_for_another)
+{
+    begin(GRID_ENGINE);
+    world.setting = "QSHIELD_INTERVAL=10m";
+    shows(FORMAT_LISTING, 0);
+    for (int second = 0; second < 11; second++) {
+        world_pass_time(SECOND);
+        world.setting = "QSHIELD_INTERVAL=1s";
+        shows(FORMAT_OWN_LISTING, 0);
+        size_t before = world.real_commands;
+        world.setting = "QSHIELD_INTERVAL=10m";
+        shows(FORMAT_LISTING, 0);
+        cr_expect_eq(world.real_commands, before);
+    }
+    cr_expect_eq(world.real_commands, 12);
+    world_end();
+}
+
+Test(freshness, a_job_shown_by_id_is_in_the_next_listing)
+{
+    for (Kind kind = 0; kind < SCHEDULERS; kind++) {
+        for (Format format = 0; format < FORMAT_LISTING; format++) {
+            begin(kind);
+            for (int i = 0; i < 8; i++) {
+                shows(FORMAT_OWN_LISTING, 0);
+                cr_assert(shows(format, world_submit(false, 0)));
+                cr_expect(shows(FORMAT_OWN_LISTING, 0), "%d, format %d, job %d", kind, format, i);
+            }
+            world_end();
+        }
+    }
+}
