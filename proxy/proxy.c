@@ -1,6 +1,7 @@
 #include "proxy/proxy.h"
 
 #include "common/log.h"
+#include "common/version.h"
 #include "proxy/daemon.h"
 #include "proxy/home.h"
 #include "proxy/http/server.h"
@@ -48,6 +49,7 @@ static bool serve_on(Proxy *proxy, int socket_fd)
 {
     const char *const *environment = (const char *const *)environ;
     const Runtime *runtime = proxy->setup.runtime;
+    log_line("qshield " QSHIELD_VERSION " is serving in %s, as process %d", runtime->path, (int)getpid());
     size_t descriptor_limit = raise_descriptor_limit();
     proxy->setup.settings = settings_open(environment);
     proxy->setup.environment = proxy->mode == PROXY_FOREGROUND ? environment : NULL;
