@@ -88,7 +88,8 @@ Test(slurm_classify, newer_forms_are_sliced_where_the_release_has_them)
         {SLURM_NEW_VERSION, "squeue --json=list -j 5", CALL_WHOLE},
         {SLURM_NEW_VERSION, "SLURM_JSON=compact sacct --json -j 5", CALL_WHOLE},
         {SLURM_NEW_VERSION, "scontrol --json show job 5_1", CALL_WHOLE},
-        {SLURM_NEW_VERSION, "squeue -j 5 -t expediting", CALL_SLICED},
+        {SLURM_NEW_VERSION, "squeue -j 5 -t expediting", CALL_WHOLE},
+        {"Slurm behind a wrapper", "scontrol show job 5_1", CALL_WHOLE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Classified call = typed_in(cases[i].version, cases[i].line);
@@ -268,5 +269,9 @@ Test(slurm_classify, ids_and_versions)
     cr_expect(SLURM_DIALECT.recognise(bytes_of("slurm 25.11.7\n"), (Bytes){0}, 0, &version));
     cr_expect_str_eq(buffer_text(&version), "Slurm 25.11.7");
     cr_expect_not(SLURM_DIALECT.recognise(bytes_of("slurm is not here\n"), (Bytes){0}, 0, &version));
+    cr_expect_not(
+        SLURM_DIALECT.recognise((Bytes){0}, bytes_of("squeue: fatal: no slurm.conf\n"), 1, &version));
+    cr_expect(SLURM_DIALECT.recognise((Bytes){0}, bytes_of("usage: squeue [-u USER]\n"), 2, &version));
+    cr_expect_str_eq(buffer_text(&version), "Slurm behind a wrapper");
     buffer_release(&version);
 }

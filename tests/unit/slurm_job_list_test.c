@@ -8,6 +8,7 @@
  */
 #include "proxy/dialects/slurm/amounts.h"
 #include "proxy/dialects/slurm/ranges.h"
+#include "proxy/dialects/slurm/states.h"
 #include "tests/unit/slurm_support.h"
 
 /* The lines of a recording. */
@@ -291,6 +292,16 @@ Test(slurm_job_list, ends_that_were_not_staged)
         free(delimited);
         free(row);
     }
+}
+
+Test(slurm_job_list, an_expediting_job_waits)
+{
+    char *row = slurm_delimited("5|5|EXPEDITING|\n");
+    Collected jobs = collect(&NEW, WATCH, output_of(row, "", 0));
+    expect_job(&jobs, "5", JOB_QUEUED, NO_STATUS);
+    cr_expect_not_null(slurm_state_shown(job_of(&jobs, "5")->native_state));
+    collected_release(&jobs);
+    free(row);
 }
 
 Test(slurm_job_list, the_watch_reports_every_number_that_selects_a_job)

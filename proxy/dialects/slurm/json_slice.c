@@ -78,6 +78,12 @@ Verdict slurm_json_cut(const Invocation *invocation, const Call *call, Reader *r
     return jobs.reports_failure ? VERDICT_FAILED : slurm_finish(reader, understood);
 }
 
+bool slurm_json_line_ticks(const Call *call, Bytes line)
+{
+    return (call->options & SLURM_IN_JSON) && bytes_take_prefix(&line, "        \"") &&
+           (bytes_starts(line, "DEPENDENT\"") || bytes_starts(line, "BACKFILL_"));
+}
+
 bool slurm_json_lacks_task(const Call *call, const Selection *selection)
 {
     for (size_t i = 0; i < call->operand_count; i++)

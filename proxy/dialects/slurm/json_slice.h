@@ -15,6 +15,8 @@ size_t slurm_json_bulk(const Invocation *invocation, const Call *call, const Job
                        Command *command);
 /* A piece's tag is its raw id, its id and its state, as in squeue's tables. */
 Verdict slurm_json_cut(const Invocation *invocation, const Call *call, Reader *reader, Cutting *cutting);
+/* Flags that the scheduler sets and clears as it looks at a waiting job. */
+bool slurm_json_line_ticks(const Call *call, Bytes line);
 /* Whether a task that is named may be folded into the record of its array. Before any reordering. */
 bool slurm_json_lacks_task(const Call *call, const Selection *selection);
 /* Prints the pieces as they stand. `args` are the caller's, in the order in which the program reports them.

@@ -4,6 +4,7 @@
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/json_slice.h"
 #include "proxy/dialects/slurm/scontrol_records.h"
+#include "proxy/dialects/slurm/version.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -158,6 +159,9 @@ static Request request_of(const Invocation *invocation)
 static void describe_view(const Invocation *invocation, const Request *request, Call *call)
 {
     bool is_task = job_is_task(call->operands[0].job);
+    /* Releases differ in how they print a task, and deny one. */
+    if (is_task && !slurm_has(invocation, SLURM_TELLS_RELEASE))
+        return;
     /* In JSON, a task stands for its whole array. */
     if (request->json && (is_task || !slurm_json_view(invocation, request->schema, SCOPE_CLUSTER, call)))
         return;

@@ -94,6 +94,7 @@ const Dialect SLURM_DIALECT = {
     .bulk_command = bulk_command,
     .cut = cut,
     .assemble = assemble,
+    .line_ticks = slurm_json_line_ticks,
     .submitted_jobs = slurm_submitted_jobs,
     .changed_jobs = slurm_changed_jobs,
     .job_list_command = slurm_job_list_command,

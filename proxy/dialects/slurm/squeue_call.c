@@ -33,7 +33,8 @@ bool squeue_read_states(const char *list, StateSet *states)
     Bytes name;
     for (Bytes rest = bytes_of(list); bytes_take_field(&rest, ',', &name);) {
         const SlurmState *state = slurm_state_typed(name);
-        if (!state)
+        /* A state without a code does not show in the key of a row. */
+        if (!state || strcmp(state->code, state->name) == 0)
             return false;
         *states |= slurm_state_bit(state);
     }

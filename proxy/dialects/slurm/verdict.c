@@ -31,17 +31,22 @@ static const char *const OUTAGES[] = {
     NULL,
 };
 
+bool slurm_tells_of_outage(Bytes errors)
+{
+    return has_any(errors, OUTAGES);
+}
+
 /* Status 0 is data even with a warning, such as one about slurm.conf, unless that tells of an outage. */
 static Verdict verdict_of(Ending ending)
 {
-    if (ending.status < 0 || has_any(ending.errors, OUTAGES))
+    if (ending.status < 0 || slurm_tells_of_outage(ending.errors))
         return VERDICT_FAILED;
     return ending.status == 0 ? VERDICT_DATA : VERDICT_DOUBTFUL;
 }
 
 bool slurm_failed_with(Ending ending, const char *message)
 {
-    return ending.status == 1 && bytes_ends(ending.errors, message) && !has_any(ending.errors, OUTAGES);
+    return ending.status == 1 && bytes_ends(ending.errors, message) && !slurm_tells_of_outage(ending.errors);
 }
 
 bool slurm_failed_silently(Ending ending)

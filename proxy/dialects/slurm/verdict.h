@@ -9,6 +9,7 @@
 /* From sacct, with status 1, at a site without slurmdbd. */
 #define SLURM_NO_ACCOUNTING "Slurm accounting storage is disabled\n"
 
+bool slurm_tells_of_outage(Bytes errors);
 /* Whether the command failed with `message` as its last words. */
 bool slurm_failed_with(Ending ending, const char *message);
 /* That is how `squeue --only-job-state` fails in an outage. */

@@ -1,11 +1,24 @@
 #include "proxy/dialects/slurm/version.h"
 
+#include "proxy/dialects/slurm/verdict.h"
+
 #define PRODUCT "Slurm "
+
+/* Only Slurm has a squeue. One that refuses --version, and not for want of a cluster, is a site's wrapper. */
+static bool is_refusal(Bytes out, Bytes err, int status)
+{
+    enum { CANNOT_RUN = 126 };
+    return status > 0 && status < CANNOT_RUN && (out.size || err.size) && !bytes_has(err, "fatal:") &&
+           !slurm_tells_of_outage(err);
+}
 
 /* "slurm 23.11.4", or with a distribution's name for the package, "slurm-wlm 22.05.8". */
 bool slurm_recognise(Bytes out, Bytes err, int status, Buffer *version)
 {
-    (void)err;
+    if (is_refusal(out, err, status)) {
+        buffer_set(version, bytes_of(PRODUCT "behind a wrapper"));
+        return true;
+    }
     for (Bytes line; status == 0 && bytes_take_line(&out, &line);) {
         Bytes name;
         Bytes number;

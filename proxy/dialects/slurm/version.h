@@ -7,6 +7,7 @@
 
 /* The first release that has each, as YYMMPP. */
 typedef enum {
+    SLURM_TELLS_RELEASE = 1,           /* a wrapper may hide it, and then no feature is assumed */
     SLURM_PADS_SHOWN_PATHS = 230200,   /* scontrol expands a width, as in %3a */
     SLURM_FILTERS_JSON = 231100,       /* --json obeys -j, and has a list for each state */
     SLURM_HAS_STATE_QUERY = 231106,    /* squeue --only-job-state; in 23.11.5 it may print no header */

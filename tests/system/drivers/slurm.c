@@ -1,11 +1,16 @@
 /* Real Slurm, with slurmdbd. */
 #include "tests/support/expect.h"
 #include "tests/system/driver.h"
+#include "tests/system/http.h"
 #include "tests/system/scheduler/lab.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* Jobs with these names get these options too. */
 static const char *const KINDS[][5] = {
@@ -164,6 +169,95 @@ Test(scheduler, ended_jobs_keep_their_answer_while_the_accounting_daemon_is_stop
     expect_output(ran_output(before), ran_output(during), "as the outage began");
     expect_output(ran_output(before), ran_output(later), "in the outage");
     cr_expect_neq(unknown->status, 0, "an outage looked like a job without a record");
+}
+
+/* The id that `sbatch --parsable` prints, without any cluster. */
+static char *submitted(const char *const *options)
+{
+    Words argv = words_from(ARGV("sbatch", "--parsable", "-D", session.directory));
+    add_words(&argv, options);
+    const Ran *ran = shimmed(words_list(&argv));
+    cr_assert_eq(ran->status, 0, "%s", buffer_text(&ran->err));
+    words_release(&argv);
+    return bytes_copy(bytes_head(buffer_bytes(&ran->out), strspn(buffer_text(&ran->out), "0123456789")));
+}
+
+static int wait_status(const char *id)
+{
+    return shimmed(ARGV("qshield", "wait", "--timeout", "80", id))->status;
+}
+
+/* Null as "", and other values as in JSON. */
+static const char *member_of(const char *id, const char *name)
+{
+    Connection connection = http_connect();
+    Response response = http_ask(&connection, formatted("GET /v1/jobs/%s", id), NULL);
+    http_close(&connection);
+    const json_t *value = json_object_get(json_loads(buffer_text(&response.body), 0, NULL), name);
+    if (json_is_string(value))
+        return json_string_value(value);
+    return value && !json_is_null(value) ? json_dumps(value, JSON_ENCODE_ANY) : "";
+}
+
+Test(scheduler, jobs_say_why_they_failed_and_where_their_logs_are)
+{
+    lift_budget();
+    session_set("QSHIELD_INTERVAL=0.5");
+    char *three = submitted(ARGV("-J", "three", "-o", "%x-%j.log", "--wrap=echo oops; exit 3"));
+    char *no_log = submitted(ARGV("-o", "/nonexistent/%j", "--wrap=true"));
+    char *orphan = submitted(ARGV(formatted("--dependency=afterok:%s", three), "--wrap=true"));
+    cr_expect(wait_status(three) == 1 && wait_status(no_log) == 1);
+    WAIT_UNTIL(strcmp(member_of(orphan, "stuck"), "true") == 0);
+    cr_expect_str_eq(member_of(orphan, "reason"), "DependencyNeverSatisfied");
+    cr_expect_str_eq(member_of(three, "outcome"), "exit");
+    cr_expect_str_eq(member_of(three, "stderr"), session_path(formatted("three-%s.log", three)));
+    cr_expect(ran_printed(shimmed(ARGV("qshield", "logs", three)), "oops"));
+    cr_expect_str_eq(member_of(no_log, "outcome"), "not_started");
+    cr_expect_str_eq(member_of(no_log, "exit_status"), "");
+    shimmed(ARGV("scancel", orphan));
+    cr_expect_eq(wait_status(orphan), 1);
+    cr_expect_str_eq(member_of(orphan, "outcome"), "cancelled");
+}
+
+Test(scheduler, a_lagging_record_of_a_named_cluster_is_not_kept)
+{
+    session_set("QSHIELD_INTERVAL=1h");
+    char *id = submitted(ARGV("-M", "lab", "--hold", "--wrap=true"));
+    const char *const *poll = ARGV("sacct", "-M", "lab", "-nXo", "state", "-j", id);
+    WAIT_UNTIL(ran_printed(shimmed(poll), "PENDING"));
+    cr_expect(ran_printed(shimmed(poll), "PENDING"));
+    real(ARGV("scancel", id));
+}
+
+/* `script` finds the real squeue in $real. */
+static void expect_jobs_behind_wrapper(const char *script)
+{
+    const char *link = session_path("counted/real/squeue");
+    char squeue[PATH_MAX] = "";
+    cr_assert(readlink(link, squeue, sizeof squeue - 1) > 0 && unlink(link) == 0);
+    const char *path = session_path("wrapper");
+    FILE *wrapper = fopen(path, "w");
+    cr_assert_not_null(wrapper);
+    fprintf(wrapper, "#!/bin/sh\nreal='%s'\n%s\n", squeue, script);
+    cr_assert(fclose(wrapper) == 0 && chmod(path, 0755) == 0 && symlink(path, link) == 0);
+    session_set("SQUEUE_PARTITION=other");
+    char *id = submitted(ARGV("-J", "wrapped", "--hold", "--wrap=true"));
+    const Ran *listed = shimmed(ARGV("qshield", "jobs"));
+    cr_expect(ran_printed(listed, "wrapped"), "%s", buffer_text(&listed->err));
+    shimmed(ARGV("scancel", id));
+    cr_expect_eq(wait_status(id), 1);
+}
+
+Test(scheduler, a_wrapper_may_print_a_notice_and_add_a_format)
+{
+    expect_jobs_behind_wrapper("echo 'Down on Friday'; exec \"$real\" -o '%i %T' \"$@\"");
+}
+
+Test(scheduler, a_wrapper_may_take_only_common_options)
+{
+    expect_jobs_behind_wrapper(
+        "for word; do case $word in -[ujho]) ;; -*) echo \"bad option $word\" >&2; exit 2;; "
+        "esac; done; exec \"$real\" \"$@\"");
 }
 
 const Driver DRIVER = {
