@@ -76,7 +76,6 @@ static void open_through_tunnel(void)
     dashboard = run_dashboard();
     forwarder_start(&tunnel, dashboard.port, proxy_pid());
     resize(1366, 720);
-    prefer("light");
     visit(tunnel.port, dashboard.token);
 }
 
