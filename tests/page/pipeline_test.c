@@ -126,6 +126,7 @@ static void expect_the_failure_explained(void)
     await_value(TEXT_OF("#job-name"), STAR "(WT_REP2)");
     await_text(TEXT_OF("#facts"), "Exit status3");
     await_text(TEXT_OF("#facts"), session.directory);
+    await_text(TEXT_OF("#facts"), "CPU time");
     await_value(TEXT_OF("#log"), "90%\nno <b>genome</b> index\n");
     take_screenshots("job");
     click("#stdout");
@@ -163,7 +164,8 @@ static void expect_the_stuck_job_to_stand_out(void)
 static void expect_progress_by_step(void)
 {
     click("#view-steps");
-    await_value(TEXTS_OF(".progress"), "1 of 1,4 of 4,1 of 2,0 of 1,0 of 3,1 of 1");
+    await_value(TEXTS_OF(".progress"),
+                "1 of 1 ended,4 of 4 ended,1 of 2 ended,0 of 1 ended,0 of 3 ended,1 of 1 ended");
     await_value(TEXTS_OF(".legend") "[2]", "1 failed 1 running ");
     take_screenshots("steps");
     click("#step-list button:nth-child(2)");

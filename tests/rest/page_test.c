@@ -70,6 +70,7 @@ static void expect_live_changes(void)
     await_value("window.ran", "undefined");
     await_value(TEXT_OF("#counts [data-state=held] b"), "4");
     await_value("document.querySelectorAll('#rows .state')[4].dataset.native", "undefined");
+    await_value(TEXT_OF("#listings-total") " > 0 && " TEXT_OF("#real-total"), "0");
     for (int i = 0; i < 6; i++)
         shimmed(ARGV("qstat"));
     await_value(TEXT_OF("#calls-total"), "6");
@@ -201,10 +202,23 @@ static void expect_no_token_for_a_stranger(int port)
     close(listening);
 }
 
+static const Ran *qshield_with_no_scheduler(const char *subcommand)
+{
+    return shimmed(ARGV("env", "PATH=/nonexistent", formatted("%s/bin/qshield", product_tree()), subcommand));
+}
+
+static void expect_the_command_to_mend_a_proxy_with_no_scheduler(void)
+{
+    shimmed(ARGV("qshield", "stop"));
+    qshield_with_no_scheduler("jobs");
+    await_text(NOTICE, "PATH");
+    run_dashboard();
+    expect_new_job_to_show("mended");
+}
+
 static void expect_a_shell_with_no_scheduler_to_change_nothing(void)
 {
-    const Ran *ran =
-        shimmed(ARGV("env", "PATH=/nonexistent", formatted("%s/bin/qshield", product_tree()), "dashboard"));
+    const Ran *ran = qshield_with_no_scheduler("dashboard");
     cr_expect_eq(ran->status, 1);
     expect_text(buffer_text(&ran->err), "no scheduler's commands are on PATH");
     expect_new_job_to_show("unharmed");
@@ -225,6 +239,7 @@ Test(page, outlives_its_proxy_until_it_is_closed)
     cr_expect_str_neq(second.token, first.token);
     reload();
     await_value(COLUMN("name") "[0]", "restarted");
+    expect_the_command_to_mend_a_proxy_with_no_scheduler();
 
     shimmed(ARGV("qshield", "dashboard", "--close"));
     await_text(NOTICE, "cannot be reached");

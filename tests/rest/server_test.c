@@ -9,6 +9,65 @@
 
 TestSuite(server, .init = with_proxy, .fini = session_end);
 
+static size_t open_descriptors(void)
+{
+    DIR *folder = opendir(formatted("/proc/%d/fd", (int)proxy_pid()));
+    cr_assert(folder);
+    size_t count = 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static size_t peak_memory(void)
+{
+    Buffer status = {0};
+    cr_assert(read_file(formatted("/proc/%d/status", (int)proxy_pid()), MIB, &status));
+    return strtoul(strstr(buffer_text(&status), "VmHWM:") + strlen("VmHWM:"), NULL, 10) * KIB;
+}
+
+static bool proxy_is_sanitized(void)
+{
+    return strstr(product_tree(), "/sanitized") || strstr(product_tree(), "/threads");
+}
+
+static size_t jobs_in(const Response *response)
+{
+    size_t count = 0;
+    for (const char *rest = buffer_text(&response->body); (rest = strstr(rest, "\"scheduler\":")); rest++)
+        count++;
+    return count;
+}
+
+Test(server, slow_readers_of_a_long_list_cost_bounded_memory)
+{
+    enum { READERS = 100, STORE_DESCRIPTORS = 30 };
+    if (proxy_is_sanitized())
+        cr_skip_test("a sanitizer's own memory would count");
+    standin(ARGV("generate", "4995", "held"));
+    WAIT_UNTIL(request("GET /v1/summary")->status == 200);
+    size_t descriptors = open_descriptors();
+    Connection readers[READERS];
+    for (size_t i = 0; i < READERS; i++) {
+        readers[i] = http_connect();
+        http_send(&readers[i], "GET /v1/jobs?limit=5000 HTTP/1.0\r\n\r\n");
+    }
+    for (size_t i = 0; i < READERS; i++)
+        cr_assert_eq(poll(&(struct pollfd){readers[i].fd, POLLIN, 0}, 1, PATIENCE / MILLISECOND), 1);
+    cr_expect_lt(peak_memory(), 64 * MIB, "%zu MiB", peak_memory() / MIB);
+    cr_expect_eq(request("GET /v1/jobs?limit=500")->status, 200, "a quick reader is held up");
+    for (size_t i = 0; i < READERS; i++) {
+        if (i % 10 == 9) {
+            Response response = http_receive(&readers[i], true);
+            cr_expect_eq(jobs_in(&response), 5000);
+        }
+        http_close(&readers[i]);
+    }
+    WAIT_UNTIL(open_descriptors() <= descriptors + STORE_DESCRIPTORS);
+    cr_expect_leq(open_descriptors(), descriptors + STORE_DESCRIPTORS);
+}
+
 static Response ask_with_query(int port, size_t parameters, size_t size)
 {
     Buffer line = {0};

@@ -2,7 +2,7 @@
 
 static Totals totals_of(const Stats *stats)
 {
-    Totals totals = {.calls = stats->calls};
+    Totals totals = {.calls = stats->calls, .job_list_commands = stats->job_list_commands};
     for (size_t i = 0; i < REAL_ENDINGS; i++)
         totals.real_commands += stats->real_commands[i];
     return totals;
@@ -16,18 +16,22 @@ void activity_advance(Activity *activity, const Stats *stats, Moment now)
     activity->step = step;
 }
 
+static void add_count(json_t *json, const char *series, uint64_t count)
+{
+    json_array_append_new(json_object_get(json, series), json_integer((json_int_t)count));
+}
+
 json_t *activity_json(const Activity *activity, const Stats *stats)
 {
-    json_t *calls = json_array();
-    json_t *real_commands = json_array();
+    json_t *json = json_pack("{s:i, s:[], s:[], s:[]}", "step", ACTIVITY_STEP_SECONDS, "calls",
+                             "real_commands", "job_list_commands");
     for (int64_t i = 1; i <= ACTIVITY_STEPS; i++) {
         Totals start = activity->at_start[(activity->step + i) % ACTIVITY_STEPS];
         Totals end = i < ACTIVITY_STEPS ? activity->at_start[(activity->step + i + 1) % ACTIVITY_STEPS]
                                         : totals_of(stats);
-        json_array_append_new(calls, json_integer((json_int_t)(end.calls - start.calls)));
-        json_array_append_new(real_commands,
-                              json_integer((json_int_t)(end.real_commands - start.real_commands)));
+        add_count(json, "calls", end.calls - start.calls);
+        add_count(json, "real_commands", end.real_commands - start.real_commands);
+        add_count(json, "job_list_commands", end.job_list_commands - start.job_list_commands);
     }
-    return json_pack("{s:i, s:o, s:o}", "step", ACTIVITY_STEP_SECONDS, "calls", calls, "real_commands",
-                     real_commands);
+    return json;
 }

@@ -12,6 +12,7 @@ enum { ACTIVITY_STEPS = 90, ACTIVITY_STEP_SECONDS = 10 };
 typedef struct {
     uint64_t calls;
     uint64_t real_commands;
+    uint64_t job_list_commands;
 } Totals;
 
 /* {0} is valid. */

@@ -1,6 +1,6 @@
 // Calls answered against real commands sent.
 
-/** @typedef {{step: number, calls: number[], real_commands: number[], job_list_commands?: number[]}} Activity */
+/** @typedef {{step: number, calls: number[], real_commands: number[], job_list_commands: number[]}} Activity */
 
 /** A round number that is not much larger. @param {number} value @returns {number} */
 function roundedUp(value) {
@@ -10,8 +10,8 @@ function roundedUp(value) {
 
 /** Commands for the job list answer no call, so they are counted apart. @param {Activity} activity @returns {void} */
 function drawChart(activity) {
-  const listings = activity.job_list_commands ?? [];
-  const commands = activity.real_commands.map((count, index) => Math.max(count - (listings[index] ?? 0), 0));
+  const listings = activity.job_list_commands;
+  const commands = activity.real_commands.map((count, index) => Math.max(count - listings[index], 0));
   const peak = roundedUp(Math.max(10, ...activity.calls, ...commands));
   /** The last count is still growing, and would look like a drop. @param {number[]} counts @returns {string} */
   const points = (counts) =>

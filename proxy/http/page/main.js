@@ -110,8 +110,8 @@ const selectionOf = (view) => JSON.stringify({ ...view, job: "", log: "" });
 jobs.onChange = () => {
   redrawTimer ||= window.setTimeout(() => draw(false), REDRAW_MILLISECONDS);
 };
-address.onChange = (before) => draw(selectionOf(before) !== selectionOf(address.view));
-address.onToken = (token) => link.trust(token);
+address.onChange = (/** @type {View} */ before) => draw(selectionOf(before) !== selectionOf(address.view));
+address.onToken = (/** @type {string} */ token) => link.trust(token);
 window.onhashchange = () => address.read();
 element("refresh").onclick = refreshNow;
 setUpControls();

@@ -33,7 +33,7 @@ function partsOfStep(step) {
     part.style.flexGrow = String(step.counts[state]);
     legend.append(words, " ");
   }
-  return [nameElement(step.name), make("span", "progress", `${figure(step.ended)} of ${figure(step.total)}`), bar, legend];
+  return [nameElement(step.name), make("span", "progress", `${figure(step.ended)} of ${figure(step.total)} ended`), bar, legend];
 }
 
 /** The buttons stay and their parts change, so that the focus stays too. @param {Entry[]} entries @returns {void} */
