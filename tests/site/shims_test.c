@@ -27,6 +27,16 @@ Test(shims, an_exemption_and_the_off_switch_take_effect_at_once)
     cr_expect_eq(cost_of_three_listings("user1"), 0);
 }
 
+Test(shims, a_users_own_file_turns_off_a_running_proxy)
+{
+    cr_expect_eq(cost_of_three_listings("user1"), 1);
+    cr_assert(prints(
+        "user1", 0, ARGV("sh", "-c", "mkdir -p ~/.config/qshield; echo cache = no >~/.config/qshield/config"),
+        ""));
+    WAIT_UNTIL(cost_of_three_listings("user1") == 3);
+    cr_expect_eq(cost_of_three_listings("user1"), 3);
+}
+
 Test(shims, a_paced_submit_waits_and_runs_once_and_a_kill_does_not_wait)
 {
     world_set_site_file("[limits]\nmax_submit_rate = 0.01\nmax_submit_burst = 1\n");

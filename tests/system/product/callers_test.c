@@ -2,6 +2,9 @@
 #include "common/memory.h"
 #include "tests/system/product/product.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 TestSuite(callers, .init = on_grid_engine, .fini = session_end);
@@ -138,4 +141,35 @@ Test(callers, a_login_runs_no_command_of_the_scheduler)
     cr_expect_not(ran_printed(login, "/shims/pbs") || ran_printed(login, "/shims/torque"));
     cr_expect_eq(real_status_commands(), 0);
     cr_expect_neq(access(ran, F_OK), 0);
+}
+
+/* What a call that has to wait writes first to its terminal. */
+static void expect_notice(const char *setting)
+{
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    cr_assert(terminal >= 0 && unlockpt(terminal) == 0);
+    const char *script = "exec qstat -u other >$0 2>&1";
+    Process call =
+        process_start(launch_by(THROUGH_SHIMS, ARGV("env", setting, "sh", "-c", script, ptsname(terminal))));
+    char text[256] = "";
+    WAIT_UNTIL(poll(&(struct pollfd){.fd = terminal, .events = POLLIN}, 1, 0) == 1 &&
+               read(terminal, text, sizeof text - 1) > 0);
+    cr_expect(strncmp(text, "qshield: ", strlen("qshield: ")) == 0 && strstr(text, "rate"), "%s", text);
+    kill(call.pid, SIGINT);
+    cr_expect_eq(process_finish(&call, PATIENCE).signal, SIGINT);
+    close(terminal);
+}
+
+Test(callers, a_person_who_waits_is_told_why)
+{
+    session_set("QSHIELD_PASS_RATE=0.01");
+    session_set("QSHIELD_PASS_BURST=1");
+    shimmed(ARGV("env", "QSHIELD_CACHE=no", "qstat"));
+    expect_notice("QSHIELD_CACHE=no");
+    /* A cold proxy may pay a first answer from its other bucket. */
+    session_set("QSHIELD_RATE=0.01");
+    session_set("QSHIELD_BURST=1");
+    shimmed(ARGV("qstat"));
+    expect_notice("QSHIELD_CACHE=yes");
+    cr_expect_eq(real_commands_like("qstat -u"), 0);
 }

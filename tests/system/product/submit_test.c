@@ -77,6 +77,8 @@ Test(submits, the_script_comes_through_stdin)
 
 Test(submits, a_closed_stdout_costs_no_job)
 {
+    /* The stand-in would open its own file as stdout. */
+    wrap_real_command("qsub", "[ -e /proc/$$/fd/1 ] || exec \"$real\" \"$@\" >/dev/null");
     shimmed(ARGV("qstat"));
     shimmed(ARGV("sh", "-c", "qsub -h -N mute true >&-"));
     cr_expect_eq(real_commands_like("qsub"), 1);
