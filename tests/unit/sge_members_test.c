@@ -145,6 +145,15 @@ Test(sge_members, the_home_of_another_user_is_not_guessed)
     expect_bytes(job("1")->stdout_path, "/tmp/work/run.o1");
 }
 
+Test(sge_members, history_is_one_pass_over_the_file)
+{
+    Command command = {0};
+    SGE_DIALECT.history_command(&call.invocation, 1798213723, &command);
+    cr_expect(words_are(&command.args, ARGV("-E", "-o", "user1", "-b", "202612251548.43", "-j", "*")));
+    cr_expect(command.reads_files && !command.fed_by_accounting_file);
+    command_release(&command);
+}
+
 Test(sge_members, amounts)
 {
     cr_expect_eq(sge_milliseconds(bytes_of("1:02:03")), 3723000);

@@ -46,6 +46,19 @@ Test(sge_sites, the_job_list_undoes_default_filters, .fini = remove_home)
     classified_release(&call);
 }
 
+Test(sge_sites, a_listing_says_whether_defaults_filter_it, .fini = remove_home)
+{
+    Classified plain = call_with_defaults("-u * -s r\n");
+    Classified own_states = SGE_CALL("qstat", "-s", "a");
+    own_states.invocation.home = home;
+    Judged judged[] = {judge_output(&plain, output_of("", "", 0)),
+                       judge_output(&own_states, output_of("", "", 0))};
+    cr_expect(judged[0].judging.is_filtered);
+    cr_expect_not(judged[1].judging.is_filtered);
+    classified_release(&plain);
+    classified_release(&own_states);
+}
+
 static Collected list_from(const Classified *call, const char *const *argv, const char *notice)
 {
     Recording recording = recording_load("sge/outcomes.jsonl");

@@ -18,13 +18,19 @@ void sge_default_files(const Invocation *invocation, Words *paths)
     words_adopt(paths, formatted("%s/.sge_qstat", invocation->home));
 }
 
-static bool has_option(Bytes text, const char *option)
+/* `rest` becomes what follows the option on its line. */
+static bool find_option(Bytes text, const char *option, Bytes *rest)
 {
-    for (Bytes line; bytes_take_line(&text, &line);)
-        for (Bytes word; bytes_take_word(&line, &word) && word.data[0] != '#';)
+    while (bytes_take_line(&text, rest))
+        for (Bytes word; bytes_take_word(rest, &word) && word.data[0] != '#';)
             if (bytes_is(word, option))
                 return true;
     return false;
+}
+
+static bool has_option(Bytes text, const char *option)
+{
+    return find_option(text, option, &(Bytes){0});
 }
 
 static Buffer read_defaults(const Invocation *invocation)
@@ -46,6 +52,32 @@ bool sge_has_default(const Invocation *invocation, const char *option)
     bool found = has_option(buffer_bytes(&text), option);
     buffer_release(&text);
     return found;
+}
+
+static bool is_given(const Invocation *invocation, const char *option)
+{
+    for (size_t i = 0; i < invocation->arg_count; i++)
+        if (strcmp(invocation->args[i], option) == 0)
+            return true;
+    return false;
+}
+
+/* The commonest default, `-u *`, hides none. */
+bool sge_defaults_may_hide_jobs(const Invocation *invocation)
+{
+    static const char *const FILTERS[] = {"-l", "-pe", "-q", "-qs", "-s", "-u", "-U"};
+    Buffer text = read_defaults(invocation);
+    bool hides = false;
+    for (size_t i = 0; i < COUNT_OF(FILTERS); i++) {
+        Bytes rest;
+        Bytes value = {0};
+        if (is_given(invocation, FILTERS[i]) || !find_option(buffer_bytes(&text), FILTERS[i], &rest))
+            continue;
+        bytes_take_word(&rest, &value);
+        hides |= strcmp(FILTERS[i], "-u") != 0 || !bytes_is(value, "*");
+    }
+    buffer_release(&text);
+    return hides;
 }
 
 /* Only those that are set: each makes the master send its queues as well. */

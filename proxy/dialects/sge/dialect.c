@@ -1,5 +1,9 @@
 #include "proxy/dialects/sge/sge.h"
 
+#include "common/memory.h"
+
+#include <time.h>
+
 static const char *const OUTPUT_VARIABLES[] = {"TZ", "MORE_INFO", "SGE_*", NULL};
 
 /* What the execution daemon sets for each job, and no client reads. */
@@ -43,6 +47,22 @@ static size_t outcome_command(const Invocation *invocation, const Call *call, un
     words_add(&command->environment, "TZ=UTC0");
     sge_accounting_command(invocation, command);
     return key_count;
+}
+
+/* One pass over the accounting file. Without -E, which not all products have, -b bounds the start. */
+static void history_command(const Invocation *invocation, int64_t since, Command *command)
+{
+    char begin[32];
+    struct tm fields;
+    strftime(begin, sizeof begin, "%Y%m%d%H%M.%S", gmtime_r(&(time_t){(time_t)since}, &fields));
+    const char *const args[] = {"-o", invocation->user, "-b", begin, "-j", "*"};
+    command->program = "qacct";
+    command->reads_files = true;
+    if (sge_product(invocation) == SGE_SON)
+        words_add(&command->args, "-E");
+    for (size_t i = invocation->user ? 0 : 2; i < COUNT_OF(args); i++)
+        words_add(&command->args, args[i]);
+    words_add(&command->environment, "TZ=UTC0");
 }
 
 static size_t details_command(const Invocation *invocation, const Call *call, unsigned variant,
@@ -94,6 +114,7 @@ const Dialect SGE_DIALECT = {
     .read_job_list = sge_read_job_list,
     .outcome_command = outcome_command,
     .read_outcomes = sge_read_outcomes,
+    .history_command = history_command,
     .details_command = details_command,
     .read_details = sge_read_details,
     .tariff = tariff,

@@ -77,6 +77,7 @@ static void testify(Witness *witness, Judging *judging)
 
 Verdict sge_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging)
 {
+    judging->is_filtered = call->listing >= LISTS_MY_JOBS && sge_defaults_may_hide_jobs(invocation);
     if (!(call->options & SGE_DETAILS) || (call->options & SGE_JSON && !sge_is_silent(reader)))
         return sge_judge_listing(call, reader, judging);
 

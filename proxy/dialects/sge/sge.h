@@ -34,9 +34,10 @@ Verdict sge_verdict(Ending ending);
 /* For qshield's own queries, whose bytes no caller gets: a site's wrapper may add to stderr. */
 Verdict sge_verdict_despite_notices(Ending ending);
 
-/* defaults.c. The last two read the files. */
+/* defaults.c. All but the first read the files. */
 void sge_default_files(const Invocation *invocation, Words *paths);
 bool sge_has_default(const Invocation *invocation, const char *option);
+bool sge_defaults_may_hide_jobs(const Invocation *invocation);
 /* Adds what cancels the defaults that would hide jobs from a listing, but for -s, -u and -qs. */
 void sge_undo_defaults(const Invocation *invocation, Words *args);
 

@@ -55,6 +55,7 @@ static void populate(Population *population)
 }
 
 static const Pattern FORMATS[] = {
+    ARGV("qstat", "-j", "{id}.2"),
     ARGV("qstat", "-j", "{ids,}"),
     ARGV("qstat", "-xml", "-j", "{ids,}"),
     ARGV("qstat", "-j", "{ids,}", "-r", "-xml"),
@@ -66,7 +67,7 @@ static const Pattern FORMATS[] = {
 static const Pattern RARER_CALLS[] = {
     ARGV("qstat", "-f", "-u", "user2", "-j", "{ids,}"),
     ARGV("qstat", "-ncb", "-j", "{ids,}"),
-    ARGV("qstat", "-j", "{id}.2"),
+    ARGV("qstat", "-xml", "-j", "{id}.1-3"),
     ARGV("qstat", "-j", "0{id},nosuchname"),
     ARGV("qstat", "-j", "j*"),
     ARGV("qstat", "{id}"),
@@ -111,6 +112,54 @@ Test(scheduler, debians_wrapper_scripts_are_sliced_too)
         words_release(&argv);
     }
     cr_expect_geq(proxy_counter("calls", "hit"), 2);
+}
+
+static const char *qsub(const char *options)
+{
+    const Ran *ran =
+        shimmed(ARGV("sh", "-c", formatted("cd %s && qsub -terse -b y -cwd %s", session.directory, options)));
+    cr_assert_eq(ran->status, 0, "qsub %s: %s", options, buffer_text(&ran->err));
+    return bytes_copy(bytes_trim(buffer_bytes(&ran->out)));
+}
+
+/* As JSON. */
+static const char *member_of(const char *id, const char *name)
+{
+    json_t *job = json_loads(buffer_text(&shimmed(ARGV("qshield", "jobs", "--json", id))->out), 0, NULL);
+    const char *text = json_dumps(json_object_get(job, name), JSON_ENCODE_ANY);
+    json_decref(job);
+    return text ? text : "";
+}
+
+static void as_root(const char *script)
+{
+    lab_command(ARGV("run", "root", "sh", "-c", formatted("cd \"$SGE_ROOT/default/common\" && %s", script)));
+}
+
+Test(scheduler, a_cells_default_options_hide_no_job)
+{
+    Job job = {.plan = PLAN_HELD};
+    submit_job(THROUGH_SHIMS, &job);
+    as_root("echo '-q all.q -l arch=none -g c -s r' >sge_qstat");
+    const Ran *listed = shimmed(ARGV("qshield", "jobs", "--state", "held"));
+    as_root("rm sge_qstat");
+    cr_expect(ran_printed(listed, job.name), "%s%s", buffer_text(&listed->out), buffer_text(&listed->err));
+}
+
+/* As after the id counter was reset: the next id has a record already. */
+Test(scheduler, a_reused_id_does_not_inherit_an_outcome)
+{
+    Job last = {.plan = PLAN_HELD};
+    submit_job(AROUND_SHIMS, &last);
+    const char *next = formatted("%" PRIu64, last.number + 1);
+    as_root(formatted(
+        "t=$(($(date +%%s) - 60)); echo all.q:node1:user1:user1:old:%s:sge:0:$t:$t:$t:0:0:0:0:0:0:0:0:0:0:0:0"
+        ":0:0:0:0:0:0:0:0:NONE:defaultdepartment:NONE:1:0:0:0:0:NONE:0:NONE:0:0:0 >>accounting",
+        next));
+    cr_expect_eq(shimmed(ARGV("qshield", "wait", next))->status, 0);
+    cr_assert_str_eq(qsub("exit 7"), next);
+    cr_expect_eq(shimmed(ARGV("qshield", "wait", next))->status, 1);
+    cr_expect_str_eq(member_of(next, "exit_status"), "7");
 }
 
 const Driver DRIVER = {
