@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "tests/bench/report.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -35,6 +36,25 @@ uint64_t process_figure(pid_t pid, const char *file, const char *name)
     buffer_release(&content);
     free(path);
     return figure;
+}
+
+bool has_busy_worker(pid_t pid)
+{
+    char *pattern = formatted("/proc/%d/task/*/wchan", (int)pid);
+    char *first = formatted("/task/%d/", (int)pid);
+    glob_t threads = {0};
+    glob(pattern, GLOB_NOSORT, NULL, &threads);
+    bool busy = false;
+    for (size_t i = 0; i < threads.gl_pathc && !busy; i++) {
+        Buffer place = {0};
+        busy = !strstr(threads.gl_pathv[i], first) && read_file(threads.gl_pathv[i], KIB, &place) &&
+               !bytes_has(buffer_bytes(&place), "futex");
+        buffer_release(&place);
+    }
+    globfree(&threads);
+    free(first);
+    free(pattern);
+    return busy;
 }
 
 double megabytes_of(pid_t pid, const char *name)

@@ -16,7 +16,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { FEW_JOBS = 10, MOST_CELLS = 64, DIRECT_CALLS = 20 };
+enum { FEW_JOBS = 10, MOST_POLLED = 1000, PAD = 1000, MOST_CELLS = 64, DIRECT_CALLS = 20 };
 static const Work COLD_START = {300e3, 0.03};
 static const char *const USERS[] = {"user1", "user2"};
 
@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
     const Scheduler *scheduler;
     const char *server_file;
-    Words jobs[2]; /* by user */
+    Words jobs[2];  /* by user: those that can be polled */
+    size_t held[2]; /* and how many the server holds */
     Cell *cells;
     size_t cell_count;
 } Grid;
@@ -92,8 +93,8 @@ static void report_cell(const Grid *grid, const Cell *cell)
     double cpu = excess(cell->shielded.cpu_seconds, cell->direct.cpu_seconds, COLD_START.cpu_seconds);
     Words words = words_from(cell->call);
     bool is_met = bytes <= 2 && cpu <= 2;
-    report(formatted("%-22s %5zu %6zu %5zu %3d s", words_joined(&words), grid->jobs[cell->user].count,
-                     grid->jobs[!cell->user].count, cell->ids, cell->period),
+    report(formatted("%-22s %5zu %6zu %5zu %3d s", words_joined(&words), grid->held[cell->user],
+                     grid->held[!cell->user], cell->ids, cell->period),
            "%5zu -> %-4zu %7.0f -> %-6.0f %6.0f -> %-5.0f %s", cell->calls, cell->commands,
            cell->direct.bytes / 1e3, cell->shielded.bytes / 1e3, cell->direct.cpu_seconds * 1e3,
            cell->shielded.cpu_seconds * 1e3, is_met ? "met" : "MISSED");
@@ -149,7 +150,12 @@ static void grow(Grid *grid, size_t user, size_t jobs)
     session_set(formatted("USER=%s", USERS[user]));
     session_set(formatted("LOGNAME=%s", USERS[user]));
     Moment began = clock_now();
-    submit_many(grid->scheduler, (Plan){.deferred = true}, jobs - grid->jobs[user].count, &grid->jobs[user]);
+    size_t pads = grid->scheduler->pad && jobs > MOST_POLLED ? (jobs - MOST_POLLED) / PAD : 0;
+    submit_many(grid->scheduler, (Plan){.deferred = true}, jobs - pads * PAD - grid->held[user],
+                &grid->jobs[user]);
+    while (pads--)
+        change_jobs(AROUND_SHIMS, grid->scheduler->pad, &grid->jobs[user]);
+    grid->held[user] = jobs;
     act_as(USERS[0]);
     report(formatted("%s has %zu jobs", USERS[user], jobs), "after %.0f s", in_seconds(clock_now() - began));
     /* Slurm's accounting hears of jobs a little later. */

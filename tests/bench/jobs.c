@@ -101,7 +101,7 @@ static void submit_copies(const Batch *batch)
 void submit_many(const Scheduler *scheduler, Plan plan, size_t count, Words *ids)
 {
     Batch batch = {scheduler, plan, count, allocate_shared(count * sizeof *batch.numbers)};
-    if (scheduler->copy && count)
+    if (scheduler->copy && count && (plan.held || plan.deferred))
         submit_copies(&batch);
     else
         side_by_side(SUBMITTERS, submit_share, &batch);

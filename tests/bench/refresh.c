@@ -122,11 +122,6 @@ void measure_refresh(const Scheduler *scheduler)
     report_target("CPU time a job at 700,000, over that at 70,000", large / small, AT_MOST, 1.2);
 }
 
-static bool is_refreshing(pid_t proxy)
-{
-    return process_figure(proxy, "status", "Threads") > 1;
-}
-
 /*
  * A round ends for all formats at once, so the cached answer is in a second format, refreshed first. A call
  * in the format that is being refreshed waits for it; the one that starts the refresh shows how long.
@@ -148,9 +143,9 @@ void measure_busy(const Scheduler *scheduler)
         run_once(&cached, 1);
         await_rest();
         Process starter = process_start(launch_by(THROUGH_SHIMS, ARGV("sh", "-c", "qstat -j 1 >/dev/null")));
-        WAIT_UNTIL(is_refreshing(proxy));
+        WAIT_UNTIL(has_busy_worker(proxy));
         Moment answered = 0;
-        while (is_refreshing(proxy)) {
+        while (has_busy_worker(proxy)) {
             take_turns((Contender *[]){&empty.dynamically_linked, &empty.statically_linked, &cached}, 3,
                        5 * MILLISECOND);
             answered = answered || process_is_alive(starter.pid) ? answered : clock_now();

@@ -35,7 +35,8 @@ typedef struct {
     Pattern deferred;
     Pattern array;
     Pattern sleep;
-    Pattern copy; /* optional: submits copies of jobs, far faster */
+    Pattern copy; /* optional: submits copies of waiting jobs, far faster */
+    Pattern pad;  /* optional: makes a thousand deferred job records, whose ids are not polled */
     Pattern release;
     Pattern cancel;
     Pattern erase; /* optional: cancels, and leaves no history */

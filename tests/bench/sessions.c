@@ -104,7 +104,7 @@ void await_rest(void)
 {
     pid_t proxy = proxy_pid();
     require(proxy, "no proxy runs in %s", session.runtime);
-    for (int calm = 0; calm < 3; calm = process_figure(proxy, "status", "Threads") == 1 ? calm + 1 : 0) {
+    for (int calm = 0; calm < 3; calm = has_busy_worker(proxy) ? 0 : calm + 1) {
         leave_if_interrupted();
         clock_sleep(10 * MILLISECOND);
     }
@@ -119,13 +119,32 @@ static size_t largest_view(void)
     return (size_t)largest;
 }
 
+/* The proxy stores only the jobs that are asked about, and a few more. */
+void ask_about_all(size_t jobs)
+{
+    enum { IDS_A_CALL = 5000 };
+    for (size_t first = 1; first <= jobs; first += IDS_A_CALL) {
+        Buffer ids = {0};
+        for (size_t job = first; job < first + IDS_A_CALL && job <= jobs; job++)
+            buffer_printf(&ids, job > first ? ",%zu" : "%zu", job);
+        Contender list = contender_running(THROUGH_SHIMS, ARGV("qstat", "-j", buffer_text(&ids)));
+        run_once(&list, 1);
+        contender_release(&list);
+        buffer_release(&ids);
+    }
+}
+
 void warm_cache(const Scheduler *scheduler, size_t jobs)
 {
-    enum { POLLS = 20 };
+    enum { MOST_SINGLE_POLLS = 1000, MOST_ROUNDS = 3 };
     Contender poll = contender_polling(scheduler, THROUGH_SHIMS, jobs);
-    for (size_t job = 1; job <= POLLS; job++)
-        run_once(&poll, job);
-    await_rest();
+    for (int round = 0; round < MOST_ROUNDS && largest_view() < jobs; round++) {
+        for (size_t job = 1; job <= jobs && job <= MOST_SINGLE_POLLS; job++)
+            run_once(&poll, job);
+        if (jobs > MOST_SINGLE_POLLS)
+            ask_about_all(jobs);
+        await_rest();
+    }
     require(largest_view() >= jobs, "the proxy stored %zu of %zu jobs", largest_view(), jobs);
     contender_release(&poll);
 }
