@@ -1,6 +1,7 @@
 /*
  * `demo FOLDER SCHEDULER`, inside a lab: polls jobs one by one as Toil does, without qshield and then with
- * it, and compares. The jobs are held or have ended, so that the true answers stand still.
+ * it, and compares. The jobs are held or have ended, so that the true answers stand still. Then it follows a
+ * few short jobs both ways at once, to show how soon their ends are seen.
  */
 #include "common/files.h"
 #include "common/limits.h"
@@ -14,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HELD_JOBS = 160, ENDED_JOBS = 40, JOBS = HELD_JOBS + ENDED_JOBS, SWEEPS = 4 };
+enum { HELD_JOBS = 160, ENDED_JOBS = 40, JOBS = HELD_JOBS + ENDED_JOBS, SWEEPS = 4, SHORT_JOBS = 4 };
 enum { MOST_CALLS = 2 * JOBS * SWEEPS };
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     Ran answers[MOST_CALLS];
     size_t calls;
     Duration spent;
+    size_t commands;
+    Moment saw_end[SHORT_JOBS];
 } Side;
 
 static void show_progress(const char *doing, size_t done, size_t total)
@@ -85,9 +88,10 @@ static Words submit_jobs(const Side *side)
     return ids;
 }
 
-static bool succeeds(const char *const *argv)
+static bool succeeds(const Side *side, const char *const *argv)
 {
-    Ran ran = process_run((Launch){.argv = argv});
+    Ran ran =
+        process_run((Launch){.argv = argv, .environment = side ? words_list(&side->environment) : NULL});
     bool success = ran.status == 0;
     ran_release(&ran);
     return success;
@@ -98,7 +102,8 @@ static void await_ends(const Words *ids)
     for (size_t i = HELD_JOBS; i < JOBS; i++) {
         const char *id = ids->items[i];
         bool ended = false;
-        WAIT_UNTIL((ended = succeeds(ARGV("qacct", "-j", id)) && !succeeds(ARGV("qstat", "-j", id))));
+        WAIT_UNTIL(
+            (ended = succeeds(NULL, ARGV("qacct", "-j", id)) && !succeeds(NULL, ARGV("qstat", "-j", id))));
         if (!ended)
             errx(1, "job %s did not end", id);
         show_progress("Waiting for the short ones", i + 1 - HELD_JOBS, ENDED_JOBS);
@@ -114,6 +119,18 @@ static int ask(Side *side, const char *command, const char *id)
     return answer->status;
 }
 
+static size_t count_lines(const char *path)
+{
+    Buffer text = {0};
+    if (!read_file(path, 64 * MIB, &text))
+        err(1, "cannot read %s", path);
+    size_t lines = 0;
+    for (size_t i = 0; i < text.size; i++)
+        lines += text.data[i] == '\n';
+    buffer_release(&text);
+    return lines;
+}
+
 static void poll_jobs(Side *side, const Words *ids)
 {
     char *doing = formatted("Polling %s", side->title);
@@ -123,19 +140,44 @@ static void poll_jobs(Side *side, const Words *ids)
         show_progress(doing, poll + 1, (size_t)JOBS * SWEEPS);
     }
     free(doing);
+    side->commands = count_lines(side->log);
+}
+
+static void note_end(Side *side, const char *id, size_t job)
+{
+    if (!side->saw_end[job] && !succeeds(side, ARGV("qstat", "-j", id)))
+        side->saw_end[job] = clock_now();
+}
+
+/* Returns how much later an end was seen with qshield, on average. */
+static Duration follow_short_jobs(Side *without, Side *with)
+{
+    Words ids = {0};
+    for (size_t job = 0; job < SHORT_JOBS; job++)
+        words_adopt(&ids, first_line_of(with, ARGV("qsub", "-terse", "-b", "y", "-o", "/dev/null", "-j", "y",
+                                                   "sleep", formatted("%zu", job + 2))));
+    Duration lateness = 0;
+    Moment give_up = clock_now() + PATIENCE;
+    for (size_t done = 0; done < SHORT_JOBS; clock_sleep(200 * MILLISECOND)) {
+        for (size_t job = done; job < SHORT_JOBS; job++) {
+            note_end(without, ids.items[job], job);
+            note_end(with, ids.items[job], job);
+        }
+        for (; done < SHORT_JOBS && without->saw_end[done] && with->saw_end[done]; done++) {
+            lateness += later_of(with->saw_end[done] - without->saw_end[done], 0);
+            show_progress("Following short jobs to their end", done + 1, SHORT_JOBS);
+        }
+        if (clock_now() > give_up)
+            errx(1, "the short jobs were not seen to end");
+    }
+    words_release(&ids);
+    return lateness / SHORT_JOBS;
 }
 
 static void print_row(const Side *side)
 {
-    Buffer log = {0};
-    if (!read_file(side->log, 64 * MIB, &log))
-        err(1, "cannot read %s", side->log);
-    size_t commands = 0;
-    for (size_t i = 0; i < log.size; i++)
-        commands += log.data[i] == '\n';
-    printf("%-16s %6zu %14zu %11.2f ms\n", side->title, side->calls, commands,
+    printf("%-16s %6zu %14zu %11.2f ms\n", side->title, side->calls, side->commands,
            1000 * in_seconds(side->spent) / (double)side->calls);
-    buffer_release(&log);
 }
 
 static size_t count_equal(const Side *without, const Side *with)
@@ -165,6 +207,7 @@ int main(int argc, char **argv)
     await_ends(&ids);
     poll_jobs(&without, &ids);
     poll_jobs(&with, &ids);
+    Duration lateness = follow_short_jobs(&without, &with);
 
     printf("\n%d held and %d ended jobs on %s.\n", HELD_JOBS, ENDED_JOBS, argv[2]);
     printf("Each was polled %d times with `qstat -j ID`, and with `qacct -j ID` when that failed.\n\n",
@@ -174,5 +217,7 @@ int main(int argc, char **argv)
     print_row(&with);
     size_t equal = count_equal(&without, &with);
     printf("\nSame stdout, stderr and exit status: %zu of %zu calls.\n", equal, without.calls);
+    printf("The ends of %d short jobs were seen %.1f s later with qshield, on average.\n", SHORT_JOBS,
+           in_seconds(lateness));
     return equal == without.calls && equal == with.calls ? 0 : 1;
 }
