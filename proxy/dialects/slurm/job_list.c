@@ -4,6 +4,7 @@
 #include "proxy/dialects/slurm/amounts.h"
 #include "proxy/dialects/slurm/commands.h"
 #include "proxy/dialects/slurm/job_info.h"
+#include "proxy/dialects/slurm/squeue.h"
 #include "proxy/dialects/slurm/verdict.h"
 #include "proxy/dialects/slurm/version.h"
 
@@ -11,7 +12,6 @@
 
 /* A site's wrapper may refuse most options, or add a format of its own, but it passes variables on. */
 typedef enum { LIST_BY_OPTIONS, LIST_BY_VARIABLES, LIST_IN_LETTERS } ListVariant;
-typedef enum { WATCH_STATE_QUERY, WATCH_BY_IDS } WatchVariant;
 
 static JobColumns list_columns(const Invocation *invocation, unsigned variant)
 {
@@ -34,6 +34,7 @@ static void select_all_by_variables(Command *command)
     words_add(&command->environment, "SQUEUE_STATES=all");
 }
 
+/* For all users, the format goes into a variable, which keeps its delimiter secret. */
 void slurm_job_list_command(const Invocation *invocation, unsigned variant, Command *command)
 {
     char *format = job_columns_format(list_columns(invocation, variant));
@@ -84,9 +85,10 @@ Verdict slurm_read_job_list(const Invocation *invocation, unsigned variant, Read
     return verdict == VERDICT_NEXT_VARIANT && variant >= LIST_IN_LETTERS ? VERDICT_DOUBTFUL : verdict;
 }
 
+/* Else it is a plain `squeue -j`, for which two or more ids load every job of the cluster. */
 static bool uses_state_query(const Invocation *invocation, unsigned variant)
 {
-    return variant == WATCH_STATE_QUERY && slurm_has(invocation, SLURM_HAS_STATE_QUERY);
+    return variant == 0 && slurm_has(invocation, SLURM_HAS_STATE_QUERY);
 }
 
 /* The state query knows no priority, and so shows a held job as queued. */
@@ -104,8 +106,10 @@ size_t slurm_watch_command(const Invocation *invocation, const Call *call, unsig
     /* Not SQUEUE_ALL: -j implies it, and the state query refuses it. */
     words_add(&command->environment, "SQUEUE_ARRAY=1");
     words_add(&command->environment, "SQUEUE_STATES=all");
-    if (uses_state_query(invocation, variant))
+    if (uses_state_query(invocation, variant)) {
         words_add(&command->args, "--only-job-state");
+        key_count = squeue_state_query_size(key_count);
+    }
     words_add(&command->args, "-o");
     words_adopt(&command->args, job_columns_format(watch_columns(invocation, variant)));
     words_add(&command->args, "-j");
@@ -116,7 +120,7 @@ size_t slurm_watch_command(const Invocation *invocation, const Call *call, unsig
 static bool report_watched(const Invocation *invocation, const JobRow *row, JobSink *sink)
 {
     JobInfo job = slurm_describe_job(row);
-    job.outcome = OUTCOME_UNKNOWN;
+    job.outcome = OUTCOME_UNKNOWN; /* it takes the times and the exit code to tell */
     if (!slurm_report_job(invocation, row, job, sink))
         return false;
     job.key = job_plain((uint64_t)slurm_whole_number(row->fields[FIELD_RAW_ID]));
