@@ -207,6 +207,8 @@ typedef struct {
     Verdict (*read_outcomes)(const Invocation *invocation, Reader *reader, JobSink *sink);
     /* Optional. The user's jobs that ended after `since`, in seconds since the epoch, for read_outcomes(). */
     void (*history_command)(const Invocation *invocation, int64_t since, Command *command);
+    /* The job list's variant 0 holds every job that ended lately, so none can come and go unseen. */
+    bool lists_history;
     /*
      * Optional. Paths and resources of jobs that the scheduler still holds, where the job list leaves them
      * out. `call` is NULL. Jobs that are not found are not reported.
