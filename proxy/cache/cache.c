@@ -64,7 +64,10 @@ static void count_commands(Cache *cache, const Task *task)
 static void note_refresh(Cache *cache, const Task *task)
 {
     const char *command = task->requester.request->command->name;
-    if (task->verdict == VERDICT_FAILED && task->commands[REAL_FAILED]) {
+    /* What used to work and now fails in unknown words is an outage too. */
+    if (task->verdict == VERDICT_FAILED
+            ? task->commands[REAL_FAILED]
+            : task->verdict == VERDICT_DOUBTFUL && task->latest.status && task->entry->succeeded) {
         Buffer cause = {0};
         task_describe_failure(task, &cause);
         stats_note_health(&cache->stats, command, buffer_text(&cause), clock_now());

@@ -1,8 +1,7 @@
 #include "proxy/cli/findings.h"
 
 #include "proxy/cli/control.h"
-
-#include <jansson.h>
+#include "proxy/cli/status_text.h"
 
 static void examine_views(Findings *findings, json_t *views)
 {
@@ -13,8 +12,28 @@ static void examine_views(Findings *findings, json_t *views)
             findings_add(
                 findings, NOTE,
                 "Answers are right, but each different call costs a real command. Please report this.",
-                "`%s` is cached whole and not sliced: %s", command, reason);
+                "calls like `%s` cannot be answered from one bulk query: %s", command, reason);
     }
+}
+
+static void examine_trouble(Findings *findings, const json_t *status)
+{
+    Buffer text = {0};
+    if (describe_throttling(&text, status))
+        findings_add(
+            findings, NOTE,
+            "Have that program ask less often, or raise the limit; `qshield config` shows who set it.", "%s",
+            buffer_text(&text));
+    const json_t *outages = json_object_get(status, "outages");
+    for (size_t i = 0; i < json_array_size(outages); i++) {
+        buffer_resize(&text, 0);
+        describe_outage(&text, json_array_get(outages, i));
+        findings_add(
+            findings, PROBLEM,
+            "Tell your admin if it lasts. Callers get the latest answer meanwhile, or the real error.", "%s",
+            buffer_text(&text));
+    }
+    buffer_release(&text);
 }
 
 void examine_proxy(Findings *findings)
@@ -37,6 +56,7 @@ void examine_proxy(Findings *findings)
         findings_add(findings, PROBLEM,
                      "End it with `kill -9`; nothing is lost, and the next call starts another.",
                      "the proxy, process %d, is stopped or does not answer", pid);
+    examine_trouble(findings, status);
     examine_views(findings, json_object_get(status, "views"));
     json_decref(status);
     buffer_release(&response.raw);

@@ -110,3 +110,30 @@ Test(journal, half_a_mark_expires_everything_once)
     cr_expect_not(distrusts_all());
     cr_expect(facts_of(7).submitted);
 }
+
+static Marked marked_after(Mark mark)
+{
+    mark_leave(&mark);
+    journal_read(&journal, &invalidations);
+    return invalidations.checkpoint.marked;
+}
+
+Test(journal, output_that_names_no_job_expires_no_listing)
+{
+    Moment submit = marked_after((Mark){MARK_SUBMIT_OUTPUT, 0, 0, bytes_of("bsub"),
+                                        bytes_of("Job <7> is submitted to queue <q>.\n")})
+                        .submit;
+    cr_expect_gt(submit, 0);
+    cr_expect_eq(
+        marked_after((Mark){MARK_SUBMIT_OUTPUT, 0, 0, bytes_of("bsub"), bytes_of("step 2 of 9\n")}).submit,
+        submit);
+}
+
+Test(journal, a_submit_that_has_waited_changes_its_job_or_else_any)
+{
+    marked_after((Mark){MARK_SUBMIT_WAITED, 0, 0, bytes_of("sbatch"), bytes_of("Submitted batch job 7\n")});
+    cr_expect(facts_of(7).changed && !facts_of(8).changed);
+    cr_expect_not(distrusts_all());
+    marked_after((Mark){.kind = MARK_SUBMIT_WAITED, .command = bytes_of("srun")});
+    cr_expect(distrusts_all());
+}

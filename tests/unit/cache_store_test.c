@@ -89,3 +89,24 @@ Test(store, trimming_keeps_the_views_used_last)
         cr_expect_eq(store_member(fixture.store, id, job_plain(1)).exists, id > 2);
     cr_expect_eq(store_end(fixture.store), STORE_OK);
 }
+
+Test(store, whole_answers_are_trimmed_by_their_bytes_but_the_largest_is_spared)
+{
+    store_begin_writing(fixture.store);
+    for (uint64_t id = 1; id <= 6; id++) {
+        Whole whole = {.stamp = (Moment)id, .file_size = id == 5 ? 100000 : 0};
+        buffer_printf(&whole.out, "%1000s", "");
+        store_put_whole(fixture.store, id, &whole, &(JobKeys){0});
+        whole_release(&whole);
+    }
+    JobKeys files = {0};
+    store_trim_wholes(fixture.store, 0, 100, 3500, &files);
+    for (uint64_t id = 1; id <= 6; id++) {
+        Whole whole = store_whole(fixture.store, id);
+        cr_expect_eq(whole.stamp != 0, id >= 3, "answer %d", (int)id);
+        whole_release(&whole);
+    }
+    cr_expect(files.count == 1 && files.items[0] == 5);
+    keys_release(&files);
+    cr_expect_eq(store_end(fixture.store), STORE_OK);
+}

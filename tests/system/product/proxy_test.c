@@ -130,7 +130,9 @@ Test(proxy, a_caller_that_hung_up_spends_nothing)
     process_finish(&caller, PATIENCE);
     WAIT_UNTIL(proxy_counter("calls", "abandoned") == 1);
     shimmed(ARGV("qsub", "-h", "true"));
-    expect_real_answer(ARGV("qstat", "-help"));
+    /* The submit has earned one token, and a command that stayed in the queue would have it first. */
+    cr_expect_eq(shimmed(ARGV("qstat", "-u", "third"))->status, 0);
+    cr_expect_eq(real_commands_like("qstat -u third"), 1);
     cr_expect_eq(proxy_counter("calls", "abandoned"), 1);
     cr_expect_eq(real_commands_like("qstat -u other"), 0);
 }
@@ -192,4 +194,80 @@ Test(proxy, only_a_terminal_is_told_that_an_answer_is_overdue)
     expect_text(shown, " s old");
     cr_expect_str_eq(on_terminal(">$0"), fresh);
     cr_expect_str_empty(on_terminal("2>$0"));
+}
+
+Test(proxy, a_person_who_waits_is_told_why)
+{
+    session_set("QSHIELD_PASS_RATE=10");
+    session_set("QSHIELD_PASS_BURST=1");
+    const char *shown = "";
+    for (int i = 0; i < 5 && !strstr(shown, "qshield"); i++)
+        shown = on_terminal(formatted("-u u%d,$(id -un) >$0 2>$0", i));
+    expect_text(shown, "qshield: this call waits for your pass_rate of 10 a minute");
+    expect_text(shown, "g5");
+    cr_expect_null(strstr(strstr(shown, "qshield") + 1, "qshield"), "%s", shown);
+    expect_text(all_output(ARGV("qshield", "status")), "calls wait for pass_rate");
+    expect_text(all_output(ARGV("qshield", "doctor")), "most real commands come from product");
+}
+
+Test(proxy, status_and_doctor_tell_of_an_outage_while_it_lasts)
+{
+    standin(ARGV("set", "outage=1"));
+    shimmed(ARGV("qstat"));
+    expect_text(all_output(ARGV("qshield", "status")), "the scheduler has not answered qstat");
+    cr_expect_eq(shimmed(ARGV("qshield", "doctor"))->status, 1);
+    standin(ARGV("set", "outage=0"));
+    WAIT_UNTIL((shimmed(ARGV("qstat")), !strstr(all_output(ARGV("qshield", "doctor")), "has not answered")));
+
+    standin(ARGV("set", "hang=1"));
+    Process caller = process_start(launch_by(THROUGH_SHIMS, ARGV("qhost")));
+    WAIT_UNTIL(strstr(all_output(ARGV("qshield", "doctor")), "has not answered qhost"));
+    standin(ARGV("set", "hang=0"));
+    cr_expect_eq(process_finish(&caller, PATIENCE).status, 0);
+}
+
+Test(proxy, a_call_that_fails_waits_only_once)
+{
+    warm_up(ARGV("qstat", "-j", "{id}"));
+    shimmed(ARGV("qsub", "-h", "true"));
+    standin(ARGV("set", "outage=1"));
+    const char *const *const calls[] = {ARGV("qstat"), ARGV("qstat", "-j", "6")};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        size_t before = real_status_commands();
+        const Ran *ran = shimmed(calls[i]);
+        cr_expect_eq(real_status_commands(), before + 1, "%s", real_commands_text());
+        expect_output(ran_output(real(calls[i])), ran_output(ran), "qstat");
+    }
+}
+
+Test(proxy, status_names_the_calling_programs_with_or_without_a_proxy)
+{
+    if (geteuid() == 0) {
+        session_end();
+        on_grid_engine_in_own_tmp();
+    }
+    for (int i = 0; i < 3; i++)
+        shimmed(ARGV("xargs", "qstat"));
+    for (int stops = 0; stops < 2; stops++) {
+        unsigned calls = 0;
+        const char *row = strstr(all_output(ARGV("qshield", "status")), "\nxargs ");
+        cr_assert(row);
+        calls = (unsigned)strtoul(row + strlen("\nxargs "), NULL, 10);
+        cr_expect_geq(calls, 3);
+        shimmed(ARGV("qshield", "stop"));
+    }
+}
+
+Test(proxy, a_submit_on_another_host_is_in_the_next_listing)
+{
+    session_set(formatted("QSHIELD_SHARED_DIR=%s", session_path("shared")));
+    const char *other_host = formatted("QSHIELD_DIR=%s", session_path("elsewhere"));
+    for (int i = 0; i < 3; i++) {
+        shimmed(ARGV("qstat"));
+        size_t before = real_status_commands();
+        shimmed(ARGV("qstat"));
+        cr_expect_eq(real_status_commands(), before);
+        shimmed(ARGV("env", other_host, "qsub", "-h", "-N", formatted("far%d", i), "true"));
+        cr_expect(ran_printed(shimmed(ARGV("qstat")), formatted("far%d", i)));
+    }
 }

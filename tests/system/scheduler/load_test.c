@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { FIRST_SWEEP_COMMANDS = 10 };
+enum { FIRST_SWEEP_COMMANDS = 14 };
 
 static void sweep(const Population *population, Pattern pattern)
 {
@@ -39,7 +39,9 @@ static void expect_one_command_an_interval(const Population *population, Pattern
 
 static Population check_first_sweep(Route route, Plan plan, Pattern pattern)
 {
+    /* So that the count does not depend on how long the sweep takes. */
     session_set("QSHIELD_INTERVAL=10m");
+    session_set("QSHIELD_WATCH=none");
     Population population = {0};
     submit_jobs(route, &population, plan, number_from_environment("TEST_JOBS", 1000));
     await_short_jobs(&population);
@@ -102,4 +104,20 @@ Test(scheduler, a_deleted_job_leaves_the_listing_at_once)
     const Ran *listing = ask(THROUGH_SHIMS, DRIVER.listing, NULL);
     cr_expect_not(ran_printed(listing, job->name));
     cr_expect(ran_printed(listing, population.jobs[1].name));
+}
+
+/* With this interval, nothing but the watch can show the end before the test gives up. */
+Test(scheduler, a_job_that_ends_round_the_shims_is_seen_to)
+{
+    session_set("QSHIELD_INTERVAL=10m");
+    Population population = {0};
+    submit_jobs(THROUGH_SHIMS, &population, PLAN_RUNNING, 6);
+    for (size_t i = 0; i < 2; i++) {
+        const Job *job = &population.jobs[i];
+        sweep(&population, DRIVER.poll);
+        cr_assert(ran_printed(ask(THROUGH_SHIMS, DRIVER.listing, NULL), job->name));
+        cr_assert_eq(ask(AROUND_SHIMS, DRIVER.cancel, job)->status, 0);
+        WAIT_UNTIL(!ran_printed(ask(THROUGH_SHIMS, DRIVER.listing, NULL), job->name));
+        population.jobs[i] = population.jobs[--population.count];
+    }
 }

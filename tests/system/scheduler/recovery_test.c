@@ -111,6 +111,7 @@ static void scribble_over_store(void)
 Test(scheduler, the_call_after_garbage_in_the_store_is_right)
 {
     session_set("QSHIELD_INTERVAL=10m");
+    session_set("QSHIELD_WATCH=none");
     session_set("QSHIELD_BURST=100");
     const Ran *answers[JOBS + 1];
     Population population = warm_up(answers);
