@@ -3,6 +3,7 @@
 #include "proxy/cache/run/redis.h"
 #include "proxy/cache/run/shared_budget.h"
 #include "proxy/settings/check.h"
+#include "proxy/settings/settings.h"
 #include "proxy/settings/table.h"
 
 #include <getopt.h>

@@ -2,7 +2,7 @@
 #ifndef QSHIELD_SETTINGS_ADDRESS_H
 #define QSHIELD_SETTINGS_ADDRESS_H
 
-#include "proxy/settings/settings.h"
+#include "proxy/settings/fields.h"
 
 #include <sys/socket.h>
 

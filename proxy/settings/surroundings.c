@@ -1,6 +1,7 @@
 #include "proxy/settings/surroundings.h"
 
 #include "common/memory.h"
+#include "common/words.h"
 
 #include <pwd.h>
 #include <stdlib.h>

@@ -2,7 +2,9 @@
 #ifndef QSHIELD_SETTINGS_SURROUNDINGS_H
 #define QSHIELD_SETTINGS_SURROUNDINGS_H
 
-#include "proxy/settings/table.h"
+#include "proxy/settings/fields.h"
+
+#include <sys/types.h>
 
 typedef struct {
     uid_t user;

@@ -2,7 +2,8 @@
 #ifndef QSHIELD_SETTINGS_TABLE_H
 #define QSHIELD_SETTINGS_TABLE_H
 
-#include "proxy/settings/settings.h"
+#include "common/words.h"
+#include "proxy/settings/fields.h"
 
 typedef enum {
     KIND_DURATION,
