@@ -73,17 +73,24 @@ FileCheck *files_of_settings(const Fetcher *fetcher, SettingsSources *sources, M
     return check;
 }
 
-static void identify_files(Task *task)
+uint64_t files_digest(const Words *paths)
 {
-    Reading *reading = (Reading *)task;
-    for (size_t i = 0; i < reading->paths.count; i++) {
+    uint64_t digest = 0;
+    for (size_t i = 0; i < paths->count; i++) {
         struct stat file;
-        if (stat(reading->paths.items[i], &file) != 0)
+        if (stat(paths->items[i], &file) != 0)
             continue;
         const int64_t traits[] = {(int64_t)file.st_ino, file.st_size, file.st_mtim.tv_sec,
                                   file.st_mtim.tv_nsec};
-        reading->digest = bytes_hash((Bytes){(const char *)traits, sizeof traits}, reading->digest);
+        digest = bytes_hash((Bytes){(const char *)traits, sizeof traits}, digest);
     }
+    return digest;
+}
+
+static void identify_files(Task *task)
+{
+    Reading *reading = (Reading *)task;
+    reading->digest = files_digest(&reading->paths);
     task->verdict = VERDICT_DATA;
 }
 

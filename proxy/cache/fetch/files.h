@@ -23,6 +23,9 @@ FileCheck *files_of_dialect(const Fetcher *fetcher, const Request *request, Mome
 /* Content that it has not seen counts as a submit, which makes listings invalid. */
 FileCheck *files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, Moment arrived);
 
+/* Changes when one of the files does; 0 if none exists. It may block. */
+uint64_t files_digest(const Words *paths);
+
 /* Counted from the task, so that a file that hangs delays only the first few callers. 0 if it has none. */
 Moment file_check_deadline(const FileCheck *check);
 

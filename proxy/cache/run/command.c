@@ -52,9 +52,9 @@ static bool is_overridden(const char *entry, const char *const *changes)
 }
 
 /* The layers are weakest first; an entry without a value only removes. */
-static Words environment_for(const Request *request, const Command *command)
+Words command_environment(const Command *command, const Dialect *dialect, const char *const *base)
 {
-    const char *const *const layers[] = {request->wire.environment, request->dialect->query_environment,
+    const char *const *const layers[] = {base, dialect->query_environment,
                                          (const char *const *)command->environment.items,
                                          (const char *const[]){WIRE_NESTED_VARIABLE "=1", NULL}};
     Words environment = {0};
@@ -102,7 +102,8 @@ static Verdict run_program(Task *task, const CommandRun *run, const char *name, 
     Words argv = {0};
     words_add(&argv, name);
     words_add_all(&argv, &run->command->args);
-    Words environment = environment_for(task->requester.request, run->command);
+    const Request *request = task->requester.request;
+    Words environment = command_environment(run->command, request->dialect, request->wire.environment);
     ChildSpec spec = {.path = path,
                       .argv = (const char *const *)argv.items,
                       .environment = (const char *const *)environment.items,

@@ -16,6 +16,8 @@ typedef struct {
     bool merged;      /* as with 2>&1 */
 } CommandRun;
 
+/* The variables that a command runs with: `base`, under the dialect's and its own. */
+Words command_environment(const Command *command, const Dialect *dialect, const char *const *base);
 /* Each command after the task's first waits for a token of its own. */
 Verdict command_run(Task *task, const CommandRun *run);
 /* Whether to run the command again after this verdict. If so, it has paused. */
