@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 #include "common/limits.h"
-#include "shims/commands.h"
+#include "common/commands.h"
 #include "tests/system/relay.h"
 
 #include <criterion/criterion.h>
