@@ -36,6 +36,7 @@ static JobEvidence evidence_on(const Reading *reading, JobKey job, Presence pres
         watched = job_states_ask(&cluster->states, job, evidence.family.mine, reading->now);
     if (watched)
         evidence.watched = *watched;
+    evidence.is_of_others = !evidence.watched.is_own && cluster->job_list.succeeded > evidence.family.seen;
     return evidence;
 }
 
@@ -48,8 +49,8 @@ static void weigh_job(const Reading *reading, const Terms *terms, JobKey job, Pr
     if (presence != SHOWN_LIVE)
         return;
     candidate->shows_live = true;
-    candidate->is_of_others |=
-        !evidence.watched.is_own && reading->cluster->job_list.succeeded > evidence.family.seen;
+    candidate->is_of_others |= evidence.is_of_others;
+    candidate->is_unlisted |= !evidence.is_of_others && !evidence.watched.was_listed;
 }
 
 /* The pieces of one operand. The last about a job or task tells how it stands. */
@@ -240,6 +241,8 @@ static void weigh_listing(const Reading *reading, const Terms *terms, const Entr
     /* Until a watch has run, any live job may be a new one. */
     evidence.active_since = whole->lists_live_jobs && !evidence.confirmed ? entry->created : 0;
     candidate->shows_live = evidence.may_change;
+    candidate->is_unlisted = whole->lists_live_jobs &&
+                             reading->cluster->job_list.succeeded < later_of(terms_latest_command(terms), 1);
     candidate->freshness = freshness_of_listing(terms, whole->stamp, &evidence);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     bool shows_live;    /* jobs, so that a watch could confirm it */
     bool is_denial;     /* of all of its jobs, which a watch by ids could renew */
     bool is_of_others;  /* the job list does not have one of its jobs */
+    bool is_unlisted;   /* no job list has told how old one of its jobs is, and whether it is held */
     bool was_submitted; /* one of its jobs, through the shims */
     bool has_stranger;  /* these two as in a Slice */
     bool has_passed_over;

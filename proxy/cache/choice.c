@@ -10,6 +10,8 @@
 /* With so many commands under way, more calls are likely to come while a fetch waits for its turn. */
 enum { CROWD = 3 };
 
+#define LEARN_EVERY MINUTE
+
 static const Choice OWN = {REFRESH_OWN, false};
 
 const Candidate *found_best(const Found *found)
@@ -121,16 +123,17 @@ static Choice consider_watch(const Found *found, const Candidate *best, Cost sav
     bool by_ids = request->dialect->watch_command && may_inform(found, &cluster->watch);
     Tariff list_tariff = request_tariff(request, QUERY_JOB_LIST);
     Tariff ids_tariff = by_ids ? watch_tariff(cluster, request) : (Tariff){0};
-    WatchOffer offer = {.saves = saves,
-                        .calls = found->view ? demand_ids(&found->view->demand) : 1,
-                        .jobs_are_known = best->was_submitted,
-                        .sizes = cluster_sizes(cluster, reading->now),
-                        .savings = cluster->savings,
-                        .job_list =
-                            !needs_names && may_inform(found, &cluster->job_list) ? &list_tariff : NULL,
-                        .by_ids = by_ids ? &ids_tariff : NULL,
-                        .ids = cluster->states.count,
-                        .list_may_cold_start = entry_may_cold_start(&cluster->job_list, reading->now)};
+    WatchOffer offer = {
+        .saves = saves,
+        .calls = found->view ? demand_ids(&found->view->demand) : 1,
+        .is_worth_learning = best->is_unlisted && reading->now - cluster->job_list.succeeded > LEARN_EVERY,
+        .jobs_are_known = best->was_submitted,
+        .sizes = cluster_sizes(cluster, reading->now),
+        .savings = cluster->savings,
+        .job_list = !needs_names && may_inform(found, &cluster->job_list) ? &list_tariff : NULL,
+        .by_ids = by_ids ? &ids_tariff : NULL,
+        .ids = cluster->states.count,
+        .list_may_cold_start = entry_may_cold_start(&cluster->job_list, reading->now)};
     bool has_watched = cluster->states.confirmed > reading->arrived && !needs_names;
     return has_watched || cluster->states.is_incomplete ? OWN : planner_choose_watch(&offer);
 }

@@ -74,7 +74,8 @@ static bool is_within_gap(const Terms *terms, Moment known_at, Moment job_change
 static Freshness freshness_of_live_job(const Terms *terms, Moment stamp, const JobEvidence *job)
 {
     const WatchedJob *watched = &job->watched;
-    if (is_within_gap(terms, stamp, watched->since, job->activity))
+    Moment since = job->is_of_others ? 0 : watched->since;
+    if (is_within_gap(terms, stamp, since, job->activity))
         return FRESH;
     if (!watched->confirmed)
         return UNCONFIRMED;
@@ -82,8 +83,7 @@ static Freshness freshness_of_live_job(const Terms *terms, Moment stamp, const J
         (job->in_accounting && stamp < watched->since + ACCOUNTING_LAG && watched->can_move))
         return CHANGED;
     bool is_parked = !watched->can_move && stays_still(terms, watched->confirmed, job->activity);
-    return is_parked || is_within_gap(terms, watched->confirmed, watched->since, job->activity) ? FRESH
-                                                                                                : UNCONFIRMED;
+    return is_parked || is_within_gap(terms, watched->confirmed, since, job->activity) ? FRESH : UNCONFIRMED;
 }
 
 static Freshness freshness_by_watch(const Terms *terms, Moment stamp, const JobEvidence *job, bool shows_live)

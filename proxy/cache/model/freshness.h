@@ -70,6 +70,7 @@ typedef struct {
 typedef struct {
     Presence presence; /* as the data show it */
     bool in_accounting;
+    bool is_of_others; /* nothing tells its age, so only a change that is seen shortens its gap */
     Facts facts;
     Facts family; /* of its plain key */
     WatchedJob watched;

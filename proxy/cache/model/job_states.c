@@ -108,12 +108,15 @@ static void update(JobStates *states, WatchedJob *job, const WatchedJob *seen, C
     bool is_first = !job->confirmed;
     if (is_first ? seen->live || job->is_own : has_changed(job, seen, was_named)) {
         job->since = is_first && seen->live ? seen->since : now;
-        states->changed = later_of(states->changed, job->since);
-        states->changes += job->since > states->confirmed;
+        if (!is_first || job->is_own) {
+            states->changed = later_of(states->changed, job->since);
+            states->changes += job->since > states->confirmed;
+        }
     }
     job->live = seen->live;
     job->running = seen->running;
     job->was_named = was_named;
+    job->was_listed |= !was_named;
     job->is_denied = seen->is_denied;
     job->can_move = seen->can_move;
     job->confirmed = began;

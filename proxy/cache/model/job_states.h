@@ -18,7 +18,8 @@ typedef struct {
     Moment since;     /* until a watch has covered it: when it was first asked about */
     Moment confirmed; /* when the latest watch that covered it began, or 0 */
     Moment asked;
-    bool was_named; /* by that watch, which was then not a job list */
+    bool was_named;  /* by that watch, which was then not a job list */
+    bool was_listed; /* ever, so that its age and its hold are known */
     bool is_own;
     bool is_denied; /* by name: the scheduler has no such job */
     bool can_move;  /* without a person's command */

@@ -1,7 +1,7 @@
 #include "proxy/cache/model/planner.h"
 
 /* Beyond so many, every call counts as a different one. */
-enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8 };
+enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8, RENEWALS_SAVED_BY_LEARNING = 8 };
 
 static const Choice OWN = {REFRESH_OWN, false};
 
@@ -129,7 +129,7 @@ Cost planner_renewal_cost(const ViewDemand *demand, const Miss *miss)
                       (Cost)calls * own_cost(miss));
 }
 
-Choice planner_choose_watch(const WatchOffer *watch)
+static Choice choose_cheapest_watch(const WatchOffer *watch)
 {
     size_t ids = larger(watch->ids, watch->sizes.own.expected);
     Cost list_cost = watch->job_list ? cost_of(*watch->job_list, watch->calls, &watch->sizes) : INT64_MAX;
@@ -150,4 +150,13 @@ Choice planner_choose_watch(const WatchOffer *watch)
                    .may_cold_start = !is_by_ids && watch->list_may_cold_start};
     return choice_for(cost_decide(&offer, &watch->sizes, watch->savings),
                       is_by_ids ? REFRESH_WATCH : REFRESH_JOB_LIST);
+}
+
+Choice planner_choose_watch(const WatchOffer *watch)
+{
+    WatchOffer learning = *watch;
+    learning.saves *= RENEWALS_SAVED_BY_LEARNING;
+    learning.by_ids = NULL;
+    Choice choice = watch->is_worth_learning ? choose_cheapest_watch(&learning) : OWN;
+    return choice.refresh == REFRESH_OWN ? choose_cheapest_watch(watch) : choice;
 }

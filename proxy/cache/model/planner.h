@@ -82,6 +82,7 @@ Cost planner_renewal_cost(const ViewDemand *demand, const Miss *miss);
 typedef struct {
     Cost saves; /* for all entries together */
     size_t calls;
+    bool is_worth_learning; /* the job list may show that no watch is needed for a long time */
     bool jobs_are_known;
     Sizes sizes;
     Cost savings;

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
+#include <pwd.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -202,7 +203,7 @@ Test(proxy, a_person_who_waits_is_told_why)
     session_set("QSHIELD_PASS_BURST=1");
     const char *shown = "";
     for (int i = 0; i < 5 && !strstr(shown, "qshield"); i++)
-        shown = on_terminal(formatted("-u u%d,$(id -un) >$0 2>$0", i));
+        shown = on_terminal(formatted("-u u%d,%s >$0 2>$0", i, getpwuid(geteuid())->pw_name));
     expect_text(shown, "qshield: this call waits for your pass_rate of 10 a minute");
     expect_text(shown, "g5");
     cr_expect_null(strstr(strstr(shown, "qshield") + 1, "qshield"), "%s", shown);
@@ -247,13 +248,11 @@ Test(proxy, status_names_the_calling_programs_with_or_without_a_proxy)
         on_grid_engine_in_own_tmp();
     }
     for (int i = 0; i < 3; i++)
-        shimmed(ARGV("xargs", "qstat"));
+        shimmed(ARGV("/usr/bin/xargs", "qstat"));
     for (int stops = 0; stops < 2; stops++) {
-        unsigned calls = 0;
         const char *row = strstr(all_output(ARGV("qshield", "status")), "\nxargs ");
         cr_assert(row);
-        calls = (unsigned)strtoul(row + strlen("\nxargs "), NULL, 10);
-        cr_expect_geq(calls, 3);
+        cr_expect_geq(strtoul(row + strlen("\nxargs "), NULL, 10), 3);
         shimmed(ARGV("qshield", "stop"));
     }
 }
