@@ -18,6 +18,14 @@ bool store_seeks_outcomes(Store *store, SourceId source, Moment since)
                                  INTEGER(source), INTEGER(since)));
 }
 
+bool store_has_outcomes_due(Store *store, SourceId source, Moment since)
+{
+    return sql_number(
+        store,
+        SQL(store, "SELECT 1 FROM sought WHERE source = ?1 AND asked < ?2 AND ?2 - asked >= asked - since",
+            INTEGER(source), INTEGER(since)));
+}
+
 void store_each_job(Store *store, SourceId source, const JobFilter *filter, JobVisitor *visit, void *context)
 {
     sqlite3_stmt *row = SQL(

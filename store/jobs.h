@@ -27,7 +27,9 @@ typedef struct {
     Moment began; /* the query */
     int64_t time; /* now, in seconds since the epoch */
     Duration keep_ended;
-    bool has_accounting; /* the query was understood, so a missing record means something */
+    bool was_understood;      /* the query */
+    bool records_every_start; /* accounting does, and it has no record of a job that was deleted while waiting
+                               */
 } JobsUpdate;
 
 /* How much a job needs the details that the job list leaves out. Stored by value. */
@@ -44,6 +46,8 @@ typedef enum {
 Moment store_job_list_stamp(Store *store, SourceId source);
 /* Whether some job's outcome is sought that accounting has not been asked for since that moment. */
 bool store_seeks_outcomes(Store *store, SourceId source, Moment since);
+/* The same, but the longer an outcome has been sought, the longer ago it must have been asked for. */
+bool store_has_outcomes_due(Store *store, SourceId source, Moment since);
 
 enum { MATCH_NOT_STUCK = 1, MATCH_STUCK = 2 };
 

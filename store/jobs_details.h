@@ -5,7 +5,7 @@
 #ifndef QSHIELD_STORE_JOBS_DETAILS_H
 #define QSHIELD_STORE_JOBS_DETAILS_H
 
-#include "store/jobs_intake.h"
+#include "store/jobs_diff.h"
 
 /* One query is about this many jobs at most, which bounds its cost whatever the user has queued. */
 enum { DETAILS_PER_QUERY = 200 };
@@ -19,6 +19,6 @@ DetailsNeed store_greatest_need(Store *store, SourceId source);
 /* Fills `keys` with those of the next query, sorted. */
 void store_needy_jobs(Store *store, SourceId source, JobKeys *keys);
 /* The jobs in `asked` need nothing more, whether the query found them or not. */
-void store_publish_details(Store *store, const JobsUpdate *update, Intake *intake, const JobKeys *asked);
+void store_publish_details(Store *store, const JobsUpdate *update, JobDiff *diff, const JobKeys *asked);
 
 #endif

@@ -37,12 +37,12 @@ void store_note_history(Store *store, const JobsUpdate *update, int64_t filled)
         INTEGER(update->source), INTEGER(update->time), INTEGER(filled));
 }
 
-void store_note_record(Store *store, const JobsUpdate *update, JobKey key, int64_t end_time)
+bool store_note_record(Store *store, const JobsUpdate *update, JobKey key, int64_t end_time)
 {
     KeyRange keys = keys_meant_by(key);
-    SQL_RUN(store,
-            "INSERT OR IGNORE INTO sought SELECT ?1, ?2, ?3, 0 WHERE NOT EXISTS"
-            "  (SELECT 1 FROM job WHERE source = ?1 AND key BETWEEN ?4 AND ?5 AND end_time >= ?6)",
-            INTEGER(update->source), INTEGER(key), INTEGER(update->began - OUTCOME_PATIENCE),
-            INTEGER(keys.first), INTEGER(keys.last), INTEGER(end_time));
+    return SQL_RUN(store,
+                   "INSERT OR IGNORE INTO sought SELECT ?1, ?2, ?3, 0 WHERE NOT EXISTS"
+                   "  (SELECT 1 FROM job WHERE source = ?1 AND key BETWEEN ?4 AND ?5 AND end_time >= ?6)",
+                   INTEGER(update->source), INTEGER(key), INTEGER(update->began - OUTCOME_PATIENCE),
+                   INTEGER(keys.first), INTEGER(keys.last), INTEGER(end_time));
 }

@@ -19,8 +19,9 @@ History store_history(Store *store, SourceId source);
 void store_note_gap(Store *store, const JobsUpdate *update);
 /* `filled` is the end of the gap that the query has covered, or 0. */
 void store_note_history(Store *store, const JobsUpdate *update, int64_t filled);
-/* Accounting has a record of this job, or of one of its tasks. It is asked for once, unless the store has it.
+/* Accounting has a record of this job, or of one of its tasks. Unless the store has it, it is sought, to be
+ * asked for once, and this gives true.
  */
-void store_note_record(Store *store, const JobsUpdate *update, JobKey key, int64_t end_time);
+bool store_note_record(Store *store, const JobsUpdate *update, JobKey key, int64_t end_time);
 
 #endif

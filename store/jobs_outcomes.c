@@ -109,7 +109,7 @@ static void note_asked(JobWriter *writer, JobKey key)
     Store *store = writer->store;
     JobRow row;
     bool is_known = writer_read(writer, key, &row);
-    if (is_known && writer->update->has_accounting)
+    if (is_known && writer->update->was_understood && writer->update->records_every_start)
         conclude_from_silence(writer, &row);
     /* An array has no record of its own, and its tasks are sought by themselves. */
     KeyRange tasks = {job_family(key) + JOB_SLOT_FIRST_TASK, key | JOB_SLOT_MASK};
@@ -120,10 +120,10 @@ static void note_asked(JobWriter *writer, JobKey key)
             INTEGER(key), INTEGER(writer->update->began));
 }
 
-void store_publish_outcomes(Store *store, const JobsUpdate *update, Intake *intake, const JobKeys *asked)
+void store_publish_outcomes(Store *store, const JobsUpdate *update, JobDiff *diff, const JobKeys *asked)
 {
-    JobWriter writer = writer_begin(store, update, intake_news_count(intake));
-    intake_each_new(intake, store, take_record, &writer);
+    JobWriter writer = writer_begin(store, update, job_diff_news_count(diff));
+    job_diff_each_new(diff, store, take_record, &writer);
     for (size_t i = 0; i < asked->count; i++)
         note_asked(&writer, asked->items[i]);
     SQL_RUN(store, "DELETE FROM sought WHERE source = ?1 AND asked - since >= ?2", INTEGER(update->source),

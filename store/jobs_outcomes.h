@@ -2,7 +2,7 @@
 #ifndef QSHIELD_STORE_JOBS_OUTCOMES_H
 #define QSHIELD_STORE_JOBS_OUTCOMES_H
 
-#include "store/jobs_intake.h"
+#include "store/jobs_diff.h"
 
 /* How long after a job's end its record may appear: Grid Engine writes its accounting file every 15 s. */
 #define ACCOUNTING_LAG (20 * SECOND)
@@ -22,6 +22,6 @@ void store_seek_submitted(Store *store, const JobsUpdate *update, JobKey key, in
 void store_sought_jobs(Store *store, SourceId source, JobKeys *keys);
 
 /* `asked` holds the keys that the query was given. */
-void store_publish_outcomes(Store *store, const JobsUpdate *update, Intake *intake, const JobKeys *asked);
+void store_publish_outcomes(Store *store, const JobsUpdate *update, JobDiff *diff, const JobKeys *asked);
 
 #endif

@@ -117,16 +117,16 @@ static void stamp_source(Store *store, const JobsUpdate *update)
             INTEGER(update->began), INTEGER(update->time));
 }
 
-void store_publish_job_list(Store *store, const JobsUpdate *update, Intake *intake)
+void store_publish_job_list(Store *store, const JobsUpdate *update, JobDiff *diff)
 {
-    if (store_job_list_stamp(store, update->source) != intake_recalled_stamp(intake))
+    if (store_job_list_stamp(store, update->source) != job_diff_recalled_stamp(diff))
         store_fail(store, STORE_FAILED, "the store was replaced during the query");
-    JobWriter writer = writer_begin(store, update, intake_news_count(intake));
+    JobWriter writer = writer_begin(store, update, job_diff_news_count(diff));
     /* First, so that even with keep_ended at 0 an end is shown until the next job list. */
     hide_old_jobs(&writer);
-    intake_each_new(intake, store, take_listed_job, &writer);
+    job_diff_each_new(diff, store, take_listed_job, &writer);
     JobKey key;
-    for (size_t position = 0; intake_next_gone(intake, &position, &key);)
+    for (size_t position = 0; job_diff_next_gone(diff, &position, &key);)
         take_departure(&writer, key);
     stamp_source(store, update);
     /* These pile up where the job list only serves the shims, and nobody asks for outcomes. */

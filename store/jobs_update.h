@@ -2,14 +2,10 @@
 #ifndef QSHIELD_STORE_JOBS_UPDATE_H
 #define QSHIELD_STORE_JOBS_UPDATE_H
 
-#include "store/jobs_intake.h"
-#include "store/jobs_outcomes.h"
-
-/* For callers that fill a JobsUpdate by position. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#include "store/jobs_diff.h"
 
 /* Live jobs that left become JOB_ENDED. Accounting is then to be asked about those, and all others that left.
  */
-void store_publish_job_list(Store *store, const JobsUpdate *update, Intake *intake);
+void store_publish_job_list(Store *store, const JobsUpdate *update, JobDiff *diff);
 
 #endif

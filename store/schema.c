@@ -58,15 +58,18 @@ static const char VERSION_1[] =
     ADD_COLUMN(table, outcome)                                                                               \
     ADD_COLUMN(table, signal)                                                                                \
     ADD_COLUMN(table, stuck)                                                                                 \
-    ADD_COLUMN(table, awaits_person) ADD_COLUMN(table, cpus) ADD_COLUMN(table, memory)                       \
-        ADD_COLUMN(table, time_limit) ADD_COLUMN(table, elapsed) ADD_COLUMN(table, cpu_time)                 \
-            ADD_COLUMN(table, peak_memory) ADD_TEXT(table, reason) ADD_TEXT(table, cluster)                  \
-                ADD_TEXT(table, stdout) ADD_TEXT(table, stderr) ADD_TEXT(table, work_dir)
+    ADD_COLUMN(table, awaits_person)                                                                         \
+    ADD_COLUMN(table, cpus)                                                                                  \
+    ADD_COLUMN(table, memory) ADD_COLUMN(table, time_limit) ADD_COLUMN(table, elapsed)                       \
+        ADD_COLUMN(table, cpu_time) ADD_COLUMN(table, peak_memory) ADD_TEXT(table, reason)                   \
+            ADD_TEXT(table, cluster) ADD_TEXT(table, stdout) ADD_TEXT(table, stderr)                         \
+                ADD_TEXT(table, work_dir)
 
 /* clang-format off */
 static const char VERSION_2[] =
     "ALTER TABLE fact ADD COLUMN found INTEGER NOT NULL DEFAULT 0;"
     "CREATE INDEX fact_found ON fact (found) WHERE found > 0;"
+    "ALTER TABLE watch RENAME TO member;"
 
     ADD_JOB_COLUMNS_2(job)
     ADD_JOB_COLUMNS_2(event)
@@ -108,7 +111,7 @@ void schema_migrate(Store *store)
 
 void schema_forget_boot(Store *store)
 {
-    sql_script(store, "DELETE FROM state; DELETE FROM fact; DELETE FROM view; DELETE FROM watch;"
+    sql_script(store, "DELETE FROM state; DELETE FROM fact; DELETE FROM view; DELETE FROM member;"
                       "DELETE FROM batch; DELETE FROM piece; DELETE FROM whole;"
                       "UPDATE source SET stamp = 0; UPDATE sought SET since = 0, asked = 0");
 }

@@ -44,7 +44,7 @@ void store_trim_views(Store *store, Moment before, size_t count)
             keys_add(&ids, sqlite3_column_int64(row, 0));
     for (size_t i = 0; i < ids.count; i++) {
         SQL_RUN(store, "DELETE FROM view WHERE id = ?1", INTEGER(ids.items[i]));
-        SQL_RUN(store, "DELETE FROM watch WHERE view = ?1", INTEGER(ids.items[i]));
+        SQL_RUN(store, "DELETE FROM member WHERE view = ?1", INTEGER(ids.items[i]));
         SQL_RUN(store, "DELETE FROM piece WHERE view = ?1", INTEGER(ids.items[i]));
         store_drop_batches(store, (uint64_t)ids.items[i]);
     }
@@ -58,27 +58,27 @@ static Member read_member(sqlite3_stmt *row)
 
 Member store_member(Store *store, uint64_t view, JobKey key)
 {
-    sqlite3_stmt *row = SQL(store, "SELECT suspect, stamp FROM watch WHERE view = ?1 AND key = ?2",
+    sqlite3_stmt *row = SQL(store, "SELECT suspect, stamp FROM member WHERE view = ?1 AND key = ?2",
                             INTEGER(view), INTEGER(key));
     return sql_row(store, row) ? read_member(row) : (Member){0};
 }
 
 void store_put_member(Store *store, uint64_t view, JobKey key, Moment stamp, bool suspect)
 {
-    SQL_RUN(store, "REPLACE INTO watch VALUES (?1, ?2, ?3, ?4)", INTEGER(view), INTEGER(key), INTEGER(stamp),
+    SQL_RUN(store, "REPLACE INTO member VALUES (?1, ?2, ?3, ?4)", INTEGER(view), INTEGER(key), INTEGER(stamp),
             INTEGER(suspect));
 }
 
 void store_drop_member(Store *store, uint64_t view, JobKey key)
 {
-    SQL_RUN(store, "DELETE FROM watch WHERE view = ?1 AND key = ?2", INTEGER(view), INTEGER(key));
+    SQL_RUN(store, "DELETE FROM member WHERE view = ?1 AND key = ?2", INTEGER(view), INTEGER(key));
 }
 
 void store_each_member(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Member member),
                        void *context)
 {
     sqlite3_stmt *row =
-        SQL(store, "SELECT suspect, stamp, key FROM watch WHERE view = ?1 ORDER BY key", INTEGER(view));
+        SQL(store, "SELECT suspect, stamp, key FROM member WHERE view = ?1 ORDER BY key", INTEGER(view));
     while (sql_row(store, row))
         visit(context, sqlite3_column_int64(row, 2), read_member(row));
 }

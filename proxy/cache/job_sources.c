@@ -1,17 +1,19 @@
 #include "proxy/cache/job_sources.h"
 
 #include "common/memory.h"
-#include "proxy/cache/fetch/outcomes.h"
+#include "proxy/cache/follow_ups.h"
 #include "proxy/cache/lookup.h"
+#include "store/jobs_history.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-#define OUTCOMES_PATIENCE (1500 * MILLISECOND)
+/* For a scheduler that has never answered, beside one that has. */
+#define SHORT_PATIENCE (1500 * MILLISECOND)
 /* For a job list that predates a submit, which is shown at last rather than nothing. */
 #define LONG_PATIENCE (10 * SECOND)
-#define LONGEST_SLEEP (25 * SECOND)
 #define SEARCH_PATH_EVERY (10 * SECOND)
 
 /* Each of DIALECTS names a program; these are the ones on PATH, each once. */
@@ -43,6 +45,19 @@ JobSources *job_sources_open(Cache *cache, const char *const *environment)
     for (; environment && *environment; environment++)
         words_add(&job_sources->environment, *environment);
     return job_sources_hold(job_sources);
+}
+
+JobSources *job_sources_with(JobSources *job_sources, const char *entry)
+{
+    /* Callers do not choose what the site service runs. */
+    if (job_sources->cache->setup.all_users_of)
+        return job_sources_hold(job_sources);
+    JobSources *other = job_sources_open(job_sources->cache, (const char *const[]){entry, NULL});
+    size_t name_size = strcspn(entry, "=") + 1;
+    for (const char *const *kept = environment_of(job_sources); *kept; kept++)
+        if (strncmp(*kept, entry, name_size) != 0)
+            words_add(&other->environment, *kept);
+    return other;
 }
 
 JobSources *job_sources_hold(JobSources *job_sources)
@@ -169,34 +184,45 @@ static bool begin_lookups(Survey *survey, const Programs *programs)
     return true;
 }
 
-static void describe_trouble(Survey *survey, const Lookup *lookup, const Entry *entry)
+static void describe_trouble(Survey *survey, const Lookup *lookup, const Cluster *cluster, const Entry *entry)
 {
     const char *what = !entry || !entry->retry_at ? "has not answered yet"
                        : entry->failure == VERDICT_DOUBTFUL
                            ? "gave an answer that qshield does not understand"
                            : "does not answer";
-    snprintf(survey->result.problem, sizeof survey->result.problem, "%s %s.",
-             lookup->requester.request->dialect->title, what);
+    Bytes cause =
+        entry && entry->retry_at ? bytes_trim(buffer_bytes(&cluster->job_list_failure)) : (Bytes){0};
+    cause.size -= bytes_ends(cause, ":") || bytes_ends(cause, ".");
+    snprintf(survey->result.problem, sizeof survey->result.problem, "%s %s%s%.*s.",
+             lookup->requester.request->dialect->title, what, cause.size ? ": " : "", BYTES_ARG(cause));
 }
 
-static void want_outcomes(Survey *survey, Lookup *lookup, Cluster *cluster, Moment stamp)
+/* The site service lists everybody's jobs, but their details and history are for each user's own proxy. */
+static void follow_up(Survey *survey, Lookup *lookup, Cluster *cluster, Moment stamp)
 {
-    Moment after = later_of(stamp, survey->demand->outcomes_after);
-    Entry *entry = outcomes_entry(cluster);
-    if (entry->succeeded >= after ||
-        !store_seeks_outcomes(survey->cache->database.store, cluster->entry.id, after))
-        return;
-    if (!entry->task && entry_is_failing(entry, survey->now)) {
+    const JobDemand *demand = survey->demand;
+    FollowUps follow_ups = {.cluster = cluster,
+                            .requester = &lookup->requester,
+                            .store = survey->cache->database.store,
+                            .stamp = stamp,
+                            .now = survey->now};
+    Moment retry_at = follow_up_outcomes(&follow_ups, demand->outcomes_after);
+    if (retry_at) {
         survey->result.lacks_outcomes = true;
-        survey->result.due = earlier_of(survey->result.due, entry->retry_at);
-        return;
+        survey->result.due = earlier_of(survey->result.due, retry_at);
     }
-    entry->wanted_until = survey->now + LONGEST_SLEEP + SECOND;
-    lookup->requester.spending = SPEND_NEED;
-    if (!entry->task)
-        outcomes_start(cluster, &lookup->requester);
-    if (entry->task && survey->now < entry->task->queued + OUTCOMES_PATIENCE)
-        wait_for(survey, job_news(survey->cache), entry->task->queued + OUTCOMES_PATIENCE);
+    if (demand->details && !cluster->fetcher->lists_all_users)
+        follow_up_details(&follow_ups, demand->details);
+    if (demand->wants_history && !cluster->fetcher->lists_all_users)
+        follow_up_history(&follow_ups);
+    if (survey->now < follow_ups.wait_until)
+        wait_for(survey, job_news(survey->cache), follow_ups.wait_until);
+}
+
+static bool has_partial_history(const Survey *survey, const Lookup *lookup, const Cluster *cluster)
+{
+    int64_t gap_until = store_history(survey->cache->database.store, cluster->entry.id).gap_until;
+    return gap_until > time(NULL) - lookup->requester.settings.keep_ended / SECOND;
 }
 
 /* Unlike a shim, REST has no real command to fall back on, so it shows a list that predates a submit at last.
@@ -208,7 +234,7 @@ static void follow_step(Survey *survey, const Lookup *lookup, Step step, bool is
         step.entry->wanted_until = survey->now + LONGEST_SLEEP + SECOND;
     Moment give_up = MOMENT_NEVER_DUE;
     if (task && (is_usable || is_optional))
-        give_up = earlier_of(task->queued, lookup->arrived) + (is_usable ? LONG_PATIENCE : OUTCOMES_PATIENCE);
+        give_up = earlier_of(task->queued, lookup->arrived) + (is_usable ? LONG_PATIENCE : SHORT_PATIENCE);
     if (step.kind == STEP_WAIT && survey->now < give_up &&
         !(is_optional && step.entry && step.entry->retry_at))
         wait_for(survey, step.list, earlier_of(step.due, give_up));
@@ -233,10 +259,11 @@ static bool look_at(Survey *survey, Lookup *lookup, bool has_company)
     bool is_old =
         list.freshness >= EXPIRED || step.in_outage || lookup->arrived - list.stamp >= settings->interval;
     if (is_old)
-        describe_trouble(survey, lookup, step.entry);
+        describe_trouble(survey, lookup, cluster, step.entry);
     survey->result.stale |= is_old && !is_optional;
     if (list.freshness < EXPIRED && step.kind == STEP_SERVE)
-        want_outcomes(survey, lookup, cluster, list.stamp);
+        follow_up(survey, lookup, cluster, list.stamp);
+    survey->result.partial_history |= has_partial_history(survey, lookup, cluster);
     /* Marks wake nobody, so one who follows the jobs looks again as often as a watch could be due. */
     Moment expires = list.stamp + settings->interval > survey->now ? list.stamp + settings->interval
                                                                    : survey->now + settings->interval;
@@ -293,6 +320,27 @@ static void admit(Cache *cache, JobDemand *demand)
         later_of(marked->invalid_before, demand->is_following ? 0 : later_of(marked->submit, marked->change));
 }
 
+/* A site's wrapper may refuse the option by which a scheduler is recognised. */
+static void describe_absence(const Programs *programs, char problem[PROBLEM_SIZE])
+{
+    Buffer probes = {0};
+    for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++) {
+        const Request *request = program_named(programs, (*dialect)->probe_program);
+        char *probe =
+            request ? formatted("`%s %s`", request->wire.real_path, (*dialect)->probe_argument) : NULL;
+        if (probe && !bytes_has(buffer_bytes(&probes), probe))
+            buffer_printf(&probes, "%s%s", probes.size ? " or " : "", probe);
+        free(probe);
+    }
+    if (probes.size)
+        snprintf(problem, PROBLEM_SIZE,
+                 "No scheduler that qshield knows is named by %s. A wrapper must pass such a call on.",
+                 buffer_text(&probes));
+    else
+        snprintf(problem, PROBLEM_SIZE, "No scheduler's commands were found on PATH.");
+    buffer_release(&probes);
+}
+
 JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobReader *read, void *context)
 {
     Cache *cache = job_sources->cache;
@@ -310,8 +358,7 @@ JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobRea
         read_store(&survey, read, context);
     } else if (survey.result.outcome != JOBS_PENDING) {
         survey.result.outcome = JOBS_NO_SCHEDULER;
-        snprintf(survey.result.problem, sizeof survey.result.problem,
-                 "No scheduler's commands were found on PATH.");
+        describe_absence(&job_sources->programs, survey.result.problem);
     }
     return survey.result;
 }

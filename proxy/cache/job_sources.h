@@ -9,6 +9,8 @@ typedef struct JobSources JobSources;
 
 /* It keeps a copy of the environment. */
 JobSources *job_sources_open(Cache *cache, const char *const *environment);
+/* The same, for an environment in which `entry`, a NAME=VALUE, takes the place of any other of its name. */
+JobSources *job_sources_with(JobSources *job_sources, const char *entry);
 JobSources *job_sources_hold(JobSources *job_sources);
 void job_sources_release(JobSources *job_sources);
 void job_sources_settings(const JobSources *job_sources, Settings *settings);
@@ -21,6 +23,8 @@ typedef struct {
     bool is_patient;
     Moment list_after; /* these two ask for more than the freshness rule gives; 0 for no more */
     Moment outcomes_after;
+    DetailsNeed details; /* it shows the details of jobs with this need or more; NEED_NONE for none */
+    bool wants_history;
 
     Moment arrived;
     Moment marks;
@@ -33,7 +37,7 @@ typedef enum {
     JOBS_NO_SCHEDULER,
 } JobLookupOutcome;
 
-enum { PROBLEM_SIZE = 200 };
+enum { PROBLEM_SIZE = 640 };
 
 typedef struct {
     JobLookupOutcome outcome;
@@ -41,6 +45,7 @@ typedef struct {
     Moment stamp;    /* the oldest of theirs */
     bool stale;
     bool lacks_outcomes;        /* accounting is failing */
+    bool partial_history;       /* jobs may have come and gone unseen */
     char problem[PROBLEM_SIZE]; /* a sentence, or empty */
     /* What to wait for until the outcome, or the jobs, may differ. */
     WaitList *wait_list;

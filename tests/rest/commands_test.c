@@ -89,13 +89,13 @@ Test(jobs, it_outlasts_the_proxy)
     expect_same(ids_in(printed_json(&ran)), "1 2 3 4 5 ");
 }
 
-static void with_short_rounds(void)
+static void with_short_interval(void)
 {
     with_five_jobs();
     session_set("QSHIELD_INTERVAL=0.3");
 }
 
-TestSuite(wait, .init = with_short_rounds, .fini = session_end);
+TestSuite(wait, .init = with_short_interval, .fini = session_end);
 
 /* Returns once the command has seen the jobs alive. */
 static Process start_waiting(const char *const *argv)
@@ -172,7 +172,7 @@ Test(wait, a_frozen_scheduler_does_not_defeat_the_timeout)
     expect_ran(QSHIELD("wait", "--timeout", "1", "1"), 124, "");
 }
 
-Test(wait, many_share_the_rounds)
+Test(wait, many_share_the_job_list)
 {
     enum { CROWD = 30 };
     session_set("QSHIELD_INTERVAL=10m");

@@ -28,7 +28,7 @@ static char *field(const Buffer *block, const char *prefix)
     return duplicate("");
 }
 
-/* Passes over comments and `roster` events that are not asked for. */
+/* Passes over comments, and `roster` and `details` events that are not asked for. */
 static ServerEvent next_event(Connection *stream, const char *name)
 {
     for (Moment give_up = clock_now() + PATIENCE;;) {
@@ -41,7 +41,8 @@ static ServerEvent next_event(Connection *stream, const char *name)
             expect_same(faults_by_schema(is_roster ? "RosterEvent" : "JobEvent", event.data), "");
         if (strcmp(event.name, name) == 0)
             return event;
-        cr_assert(is_roster || !*event.name, "instead of a %s event: %s", name, buffer_text(&block));
+        cr_assert(is_roster || strcmp(event.name, "details") == 0 || !*event.name,
+                  "instead of a %s event: %s", name, buffer_text(&block));
     }
 }
 
@@ -65,7 +66,7 @@ Test(events, changes_come_in_order)
     expect_same(next_change(&stream), "\"6\" \"ended\" \"failed\"");
 }
 
-Test(events, a_reader_alone_keeps_the_rounds_going)
+Test(events, a_reader_alone_keeps_the_job_list_fresh)
 {
     shimmed(ARGV("qshield", "stop"));
     session_set("QSHIELD_INTERVAL=0.2");

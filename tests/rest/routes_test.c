@@ -59,8 +59,6 @@ Test(routes, every_operation_is_as_described)
     json_t *item;
     json_object_foreach((json_t *)paths, path, item)
     {
-        if (bytes_ends(bytes_of(path), "/log"))
-            continue;
         const char *target = strchr(path, '{') ? formatted("/v1/jobs/6%s", strchr(path, '}') + 1) : path;
         bool is_get = json_object_get(item, "get");
         cr_expect_eq(request(formatted("%s %s", is_get ? "GET" : "POST", target))->status, 200, "%s", path);
@@ -242,7 +240,7 @@ Test(routes, metrics_count_and_pass_promtool)
     get_json("/v1/summary");
     const char *metrics = buffer_text(&request("GET /metrics")->body);
     expect_text(metrics, "\nqshield_calls_total{command=\"qstat\",outcome=\"hit\"} 2\n");
-    /* The probe, the listing and the roster. */
+    /* The probe, the listing and the job list. */
     expect_text(metrics, "\nqshield_real_commands_total{outcome=\"ok\"} 3\n");
     expect_text(metrics, "\nqshield_jobs{state=\"held\"} 5\n");
     need_program("promtool");
@@ -282,10 +280,10 @@ Test(recorded, pbs)
 
 Test(recorded, lsf)
 {
-    with_recording("lsf", "fields.jsonl");
-    expect_same(member(get_json("/v1/jobs/3"), "native_state"), "\"RUN\"");
-    expect_same(member(get_json("/v1/jobs/4"), "state"), "\"held\"");
+    with_recording("lsf", "outcomes.jsonl");
+    expect_same(member(get_json("/v1/jobs/12"), "native_state"), "\"RUN\"");
+    expect_same(member(get_json("/v1/jobs/10"), "state"), "\"held\"");
     expect_same(member(get_json("/v1/jobs/2"), "exit_status"), "3");
-    expect_same(member(get_json("/v1/jobs/5%5B2%5D"), "array_index"), "2");
-    expect_same(buffer_text(&shimmed(ARGV("qshield", "wait", "1", "5[2]"))->out), "1 done\n5[2] failed\n");
+    expect_same(member(get_json("/v1/jobs/9%5B2%5D"), "array_index"), "2");
+    expect_same(buffer_text(&shimmed(ARGV("qshield", "wait", "1", "9[2]"))->out), "1 done\n9[2] failed\n");
 }

@@ -12,16 +12,16 @@ static DetailsNeed greatest_need(void)
 
 Test(job_details, they_are_fetched_once_and_outlast_the_job)
 {
-    publish_roster(JOB_LIST(job_in(KEY, JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_in(KEY, JOB_QUEUED)));
     publish_details(JOB_LIST({.key = KEY,
                               .submit_time = 100,
                               .stdout_path = bytes_of("/o"),
                               .reason = bytes_of("no room"),
                               .resources.cpus = 4}));
     expect_bytes(stored_job(KEY).reason, "no room");
-    publish_roster(JOB_LIST(job_in(KEY, JOB_RUNNING)));
+    publish_job_list(JOB_LIST(job_in(KEY, JOB_RUNNING)));
     cr_expect_eq(greatest_need(), NEED_NONE);
-    publish_roster(NULL, 0);
+    publish_job_list(NULL, 0);
     publish_outcomes(JOB_LIST(job_that_exited(KEY, 3)));
     JobInfo job = stored_job(KEY);
     expect_bytes(job.stdout_path, "/o");
@@ -31,23 +31,23 @@ Test(job_details, they_are_fetched_once_and_outlast_the_job)
 
 Test(job_details, they_are_fetched_again_when_there_is_more_to_learn)
 {
-    publish_roster(JOB_LIST(job_in(KEY, JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_in(KEY, JOB_QUEUED)));
     publish_details(NULL, 0);
     cr_expect_eq(greatest_need(), NEED_NONE);
-    publish_roster(JOB_LIST({.key = KEY, .state = JOB_HELD, .stuck = true}));
+    publish_job_list(JOB_LIST({.key = KEY, .state = JOB_HELD, .stuck = true}));
     cr_expect_eq(greatest_need(), NEED_STUCK);
     publish_details(NULL, 0);
-    publish_roster(JOB_LIST(job_in(KEY, JOB_RUNNING)));
+    publish_job_list(JOB_LIST(job_in(KEY, JOB_RUNNING)));
     cr_expect_eq(greatest_need(), NEED_STARTED, "its log may be named after its host");
 }
 
 Test(job_details, a_job_list_that_has_them_needs_no_query)
 {
-    publish_roster(JOB_LIST({.key = KEY,
-                             .state = JOB_HELD,
-                             .stuck = true,
-                             .reason = bytes_of("why"),
-                             .work_dir = bytes_of("/")}));
+    publish_job_list(JOB_LIST({.key = KEY,
+                               .state = JOB_HELD,
+                               .stuck = true,
+                               .reason = bytes_of("why"),
+                               .work_dir = bytes_of("/")}));
     cr_expect_eq(greatest_need(), NEED_NONE);
 }
 
@@ -58,7 +58,7 @@ static void publish_many(size_t count, JobInfo job)
         list[i] = job;
         list[i].key = job_plain(i + 1);
     }
-    publish_roster(list, count);
+    publish_job_list(list, count);
     free(list);
 }
 

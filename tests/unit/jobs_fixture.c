@@ -15,8 +15,12 @@ void jobs_set_up(void)
 {
     jobs = (JobsFixture){
         .directory = "/tmp/qshield-jobs.XXXXXX",
-        .update =
-            {.source = 7, .began = HOUR, .time = 1800000000, .keep_ended = 24 * HOUR, .has_accounting = true},
+        .update = {.source = 7,
+                   .began = HOUR,
+                   .time = 1800000000,
+                   .keep_ended = 24 * HOUR,
+                   .was_understood = true,
+                   .records_every_start = true},
     };
     cr_assert(mkdtemp(jobs.directory));
     char *path = formatted("%s/cache.db", jobs.directory);
@@ -59,27 +63,27 @@ typedef enum { JOB_LIST_REPLY, OUTCOMES_REPLY, DETAILS_REPLY } ReplyKind;
 static size_t publish(const JobInfo *list, size_t count, ReplyKind kind)
 {
     pass_seconds(1);
-    Intake *intake = intake_open(jobs.directory);
+    JobDiff *diff = job_diff_open(jobs.directory);
     JobKeys asked = {0};
     (kind == DETAILS_REPLY ? store_needy_jobs : store_sought_jobs)(jobs.store, jobs.update.source, &asked);
     if (kind == JOB_LIST_REPLY)
-        intake_recall(intake, jobs.store, jobs.update.source);
+        job_diff_recall(diff, jobs.store, jobs.update.source);
     for (size_t i = 0; i < count; i++)
-        intake_add(intake, &list[i]);
+        job_diff_add(diff, &list[i]);
     store_begin_writing(jobs.store);
     if (kind == JOB_LIST_REPLY)
-        store_publish_job_list(jobs.store, &jobs.update, intake);
+        store_publish_job_list(jobs.store, &jobs.update, diff);
     else
         (kind == DETAILS_REPLY ? store_publish_details : store_publish_outcomes)(jobs.store, &jobs.update,
-                                                                                 intake, &asked);
+                                                                                 diff, &asked);
     cr_assert_eq(store_end(jobs.store), STORE_OK, "%s", store_problem(jobs.store));
-    size_t result = kind == JOB_LIST_REPLY ? intake_news_count(intake) : asked.count;
-    intake_close(intake);
+    size_t result = kind == JOB_LIST_REPLY ? job_diff_news_count(diff) : asked.count;
+    job_diff_close(diff);
     keys_release(&asked);
     return result;
 }
 
-size_t publish_roster(const JobInfo *list, size_t count)
+size_t publish_job_list(const JobInfo *list, size_t count)
 {
     return publish(list, count, JOB_LIST_REPLY);
 }

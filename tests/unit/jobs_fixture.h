@@ -3,6 +3,7 @@
 #define QSHIELD_TESTS_JOBS_FIXTURE_H
 
 #include "store/jobs_details.h"
+#include "store/jobs_outcomes.h"
 #include "store/jobs_update.h"
 #include "tests/support/expect.h"
 
@@ -24,8 +25,8 @@ JobInfo job_that_exited(JobKey key, int exit_status);
 
 #define JOB_LIST(...) (const JobInfo[]){__VA_ARGS__}, sizeof((const JobInfo[]){__VA_ARGS__}) / sizeof(JobInfo)
 
-/* Returns how many jobs the intake took for news. */
-size_t publish_roster(const JobInfo *list, size_t count);
+/* Returns how many jobs the diff took for news. */
+size_t publish_job_list(const JobInfo *list, size_t count);
 /* As the answer about all that is sought. */
 void publish_outcomes(const JobInfo *list, size_t count);
 /* As the answer about the jobs that need them. Returns how many those were. */

@@ -50,13 +50,13 @@ static const char *new_events(void)
 
 Test(jobs_store, a_job_is_followed_to_its_outcome)
 {
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
-    publish_roster(NULL, 0);
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
+    publish_job_list(NULL, 0);
     cr_expect_str_eq(shown(), "1:ended");
     cr_expect_eq(sought_count(), 1);
     publish_outcomes(JOB_LIST(job_that_exited(job_plain(1), 3)));
-    publish_roster(NULL, 0);
+    publish_job_list(NULL, 0);
     cr_expect_str_eq(shown(), "1:failed:3");
     cr_expect_eq(sought_count(), 0);
     cr_expect_str_eq(new_events(), "reset, new 1:queued, state 1:running, state 1:ended, state 1:failed:3");
@@ -66,19 +66,19 @@ Test(jobs_store, a_job_is_followed_to_its_outcome)
 Test(jobs_store, only_news_is_written)
 {
     JobInfo list[] = {job_in(job_plain(2), JOB_QUEUED), job_in(job_plain(1), JOB_QUEUED)};
-    cr_expect_eq(publish_roster(list, 2), 2);
+    cr_expect_eq(publish_job_list(list, 2), 2);
     new_events();
-    cr_expect_eq(publish_roster(list, 2), 0);
+    cr_expect_eq(publish_job_list(list, 2), 0);
     cr_expect_str_eq(new_events(), "");
     list[0].queue = bytes_of("long");
-    cr_expect_eq(publish_roster(list, 2), 1);
+    cr_expect_eq(publish_job_list(list, 2), 1);
     cr_expect_str_eq(new_events(), "details 2:queued");
 }
 
 Test(jobs_store, a_later_report_wins)
 {
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_RUNNING), job_in(job_plain(1), JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_RUNNING), job_in(job_plain(1), JOB_QUEUED)));
     cr_expect_str_eq(shown(), "1:queued");
 }
 
@@ -87,18 +87,18 @@ Test(jobs_store, what_each_command_showed_adds_up)
 {
     JobKey key = job_plain(1);
     Bytes id = bytes_of("1");
-    publish_roster(JOB_LIST({.key = key, .id = id, .name = bytes_of("align"), .submit_time = 100}));
-    publish_roster(JOB_LIST({.key = key,
-                             .id = id,
-                             .name = bytes_of("align"),
-                             .state = JOB_RUNNING,
-                             .hosts = bytes_of("node1"),
-                             .start_time = 200}));
-    publish_roster(JOB_LIST(job_in(key, JOB_ENDED)));
+    publish_job_list(JOB_LIST({.key = key, .id = id, .name = bytes_of("align"), .submit_time = 100}));
+    publish_job_list(JOB_LIST({.key = key,
+                               .id = id,
+                               .name = bytes_of("align"),
+                               .state = JOB_RUNNING,
+                               .hosts = bytes_of("node1"),
+                               .start_time = 200}));
+    publish_job_list(JOB_LIST(job_in(key, JOB_ENDED)));
     JobInfo outcome = job_that_exited(key, 0);
     outcome.end_time = jobs.update.time + 1;
     publish_outcomes(&outcome, 1);
-    publish_roster(JOB_LIST({.key = key, .id = id, .state = JOB_ENDED, .native_state = bytes_of("z")}));
+    publish_job_list(JOB_LIST({.key = key, .id = id, .state = JOB_ENDED, .native_state = bytes_of("z")}));
     cr_expect_str_eq(shown(), "1:done:0");
     JobInfo job = stored_job(key);
     expect_bytes(job.name, "align");
@@ -111,10 +111,10 @@ Test(jobs_store, records_of_earlier_runs_are_ignored)
 {
     JobInfo rerun = job_in(job_plain(1), JOB_RUNNING);
     rerun.start_time = jobs.update.time;
-    publish_roster(&rerun, 1);
+    publish_job_list(&rerun, 1);
     publish_outcomes(JOB_LIST(job_that_exited(job_plain(1), 3)));
     cr_expect_str_eq(shown(), "1:running");
-    publish_roster(NULL, 0);
+    publish_job_list(NULL, 0);
     JobInfo older = job_that_exited(job_plain(1), 3);
     older.end_time = rerun.start_time - 3600;
     publish_outcomes(&older, 1);
@@ -124,22 +124,22 @@ Test(jobs_store, records_of_earlier_runs_are_ignored)
 
 Test(jobs_store, a_requeued_job_loses_its_outcome)
 {
-    publish_roster(JOB_LIST(job_that_exited(job_plain(1), 3)));
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_that_exited(job_plain(1), 3)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
     pass_seconds(2 * DAY_SECONDS);
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_QUEUED)));
     cr_expect_str_eq(shown(), "1:queued");
 }
 
 Test(jobs_store, an_outcome_is_not_sought_for_ever)
 {
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_ENDED)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_ENDED)));
     publish_outcomes(NULL, 0);
     Progress progress = store_progress(jobs.store, jobs.update.source, keys_meant_by(job_plain(1)));
     cr_expect(progress.seeking && progress.asked - progress.sought_since == SECOND);
     pass_seconds(OUTCOME_PATIENCE / SECOND);
     publish_outcomes(NULL, 0);
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_ENDED)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_ENDED)));
     cr_expect_eq(sought_count(), 0);
     cr_expect_str_eq(shown(), "1:ended");
 }
@@ -156,18 +156,18 @@ Test(jobs_store, an_array_that_no_roster_showed)
 Test(jobs_store, ended_jobs_stay_for_keep_ended_listed_or_not)
 {
     JobInfo list[] = {job_in(job_plain(1), JOB_ENDED), job_in(job_plain(2), JOB_RUNNING)};
-    publish_roster(list, 2);
-    publish_roster(list, 1);
+    publish_job_list(list, 2);
+    publish_job_list(list, 1);
     new_events();
     pass_seconds(DAY_SECONDS - 10);
-    publish_roster(list, 1);
+    publish_job_list(list, 1);
     cr_expect_str_eq(shown(), "1:ended 2:ended");
     pass_seconds(20);
-    publish_roster(list, 1);
-    publish_roster(list, 1);
+    publish_job_list(list, 1);
+    publish_job_list(list, 1);
     cr_expect_str_eq(shown(), "");
     cr_expect_str_eq(new_events(), "removed 1:ended, removed 2:ended");
-    publish_roster(NULL, 0);
+    publish_job_list(NULL, 0);
     cr_expect_eq(store_progress(jobs.store, jobs.update.source, ALL_KEYS).counts[JOB_ENDED], 0);
     cr_expect_eq(sought_count(), 0);
 }
@@ -176,16 +176,16 @@ Test(jobs_store, old_history_is_not_shown_but_can_be_waited_for)
 {
     JobInfo old = job_that_exited(job_plain(1), 0);
     old.end_time = jobs.update.time - 7 * DAY_SECONDS;
-    publish_roster(&old, 1);
+    publish_job_list(&old, 1);
     cr_expect_str_eq(shown(), "");
     cr_expect_eq(store_progress(jobs.store, jobs.update.source, ALL_KEYS).counts[JOB_DONE], 1);
 }
 
 Test(jobs_store, sources_are_apart)
 {
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
     jobs.update.source++;
-    publish_roster(JOB_LIST(job_in(job_plain(2), JOB_HELD)));
+    publish_job_list(JOB_LIST(job_in(job_plain(2), JOB_HELD)));
     cr_expect_str_eq(shown(), "2:held");
     jobs.update.source--;
     cr_expect_str_eq(shown(), "1:running");
@@ -193,14 +193,14 @@ Test(jobs_store, sources_are_apart)
 
 Test(jobs_store, a_refresh_that_cannot_be_spooled_changes_nothing)
 {
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
-    Intake *intake = intake_open("/nonexistent");
-    intake_recall(intake, jobs.store, jobs.update.source);
-    intake_add(intake, &(JobInfo){.key = job_plain(2)});
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
+    JobDiff *diff = job_diff_open("/nonexistent");
+    job_diff_recall(diff, jobs.store, jobs.update.source);
+    job_diff_add(diff, &(JobInfo){.key = job_plain(2)});
     store_begin_writing(jobs.store);
-    store_publish_job_list(jobs.store, &jobs.update, intake);
+    store_publish_job_list(jobs.store, &jobs.update, diff);
     cr_expect_eq(store_end(jobs.store), STORE_FAILED);
-    intake_close(intake);
+    job_diff_close(diff);
     store_begin_reading(jobs.store);
     cr_expect_str_eq(shown(), "1:running");
     store_end(jobs.store);
@@ -208,7 +208,7 @@ Test(jobs_store, a_refresh_that_cannot_be_spooled_changes_nothing)
 
 Test(jobs_store, a_reader_that_missed_events_gets_a_reset)
 {
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_RUNNING)));
     for (const int64_t *foreign = (const int64_t[]){12, INT64_MAX, 0}; *foreign; foreign++) {
         last_event = *foreign;
         cr_expect_str_eq(new_events(), "reset");
@@ -217,7 +217,7 @@ Test(jobs_store, a_reader_that_missed_events_gets_a_reset)
     JobInfo *many = allocate((EVENTS_KEPT + 1) * sizeof *many);
     for (size_t i = 0; i <= EVENTS_KEPT; i++)
         many[i].key = job_plain(i + 2);
-    publish_roster(many, EVENTS_KEPT + 1);
+    publish_job_list(many, EVENTS_KEPT + 1);
     free(many);
     cr_expect_str_eq(new_events(), "reset");
     cr_expect_str_eq(new_events(), "");
@@ -260,7 +260,7 @@ static void publish_at_random(Random *random)
     if (random_one_in(random, 3))
         publish_outcomes(list, count);
     else
-        publish_roster(list, count);
+        publish_job_list(list, count);
 }
 
 Test(jobs_store, events_and_counts_always_match_the_jobs)

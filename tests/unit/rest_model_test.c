@@ -25,10 +25,10 @@ static JobInfo named(JobKey key, JobState state, const char *name, const char *q
 static void set_up(void)
 {
     jobs_set_up();
-    publish_roster(JOB_LIST(named(job_plain(9), JOB_RUNNING, "align-1", "long"),
-                            named(job_plain(10), JOB_HELD, "align-\xc3\xa9", ""),
-                            named(job_task(11, 2), JOB_RUNNING, "a*b", "short"),
-                            named(job_task(11, 10), JOB_QUEUED, "sort'; --", "short")));
+    publish_job_list(JOB_LIST(named(job_plain(9), JOB_RUNNING, "align-1", "long"),
+                              named(job_plain(10), JOB_HELD, "align-\xc3\xa9", ""),
+                              named(job_task(11, 2), JOB_RUNNING, "a*b", "short"),
+                              named(job_task(11, 10), JOB_QUEUED, "sort'; --", "short")));
     sources = (Sources){{{jobs.update.source, dialect_named("sge")}}, 1};
 }
 
@@ -113,7 +113,7 @@ Test(rest_model, a_bad_parameter_is_named)
 Test(rest_model, pages_run_through_every_scheduler)
 {
     jobs.update.source++;
-    publish_roster(JOB_LIST(job_in(job_plain(1), JOB_HELD), job_in(job_plain(2), JOB_HELD)));
+    publish_job_list(JOB_LIST(job_in(job_plain(1), JOB_HELD), job_in(job_plain(2), JOB_HELD)));
     sources.items[sources.count++] = (Source){jobs.update.source, dialect_named("slurm")};
     cr_expect_str_eq(listed(ARGV("limit=4")), "9 10 11.2 11.10 slurm-1-0");
     cr_expect_str_eq(listed(ARGV("limit=2", "cursor=sge-11-12")), "11.10 1 slurm-2-0");

@@ -1,6 +1,7 @@
 #include "proxy/cache/fetch/job_list.h"
 
 #include "common/limits.h"
+#include "store/jobs_outcomes.h"
 #include "store/jobs_update.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 
 /* What one run of the command has shown. */
 typedef struct {
-    Intake *intake;
+    JobDiff *diff;
     JobKeys live;
     JobKeys ended;
     JobStates states;
@@ -42,7 +43,7 @@ static void take_job(JobSink *sink, const JobInfo *job)
     if (job->key == JOB_NONE || is_too_long(listed))
         return;
     keys_add(job_state_is_final(job->state) ? &listed->ended : &listed->live, job->key);
-    intake_add(listed->intake, job);
+    job_diff_add(listed->diff, job);
     if (list->invocation.user)
         job_states_observe(&listed->states, job, list->now, list->time);
     bool waits = job->state == JOB_QUEUED || job->state == JOB_HELD;
@@ -68,7 +69,7 @@ static Verdict read_jobs(Reader *reader, void *context)
 static void forget_jobs(Task *task)
 {
     Listed *listed = &((JobList *)task)->listed;
-    intake_close(listed->intake);
+    job_diff_close(listed->diff);
     keys_release(&listed->live);
     keys_release(&listed->ended);
     job_states_release(&listed->states);
@@ -79,9 +80,9 @@ static Verdict run_once(JobList *list)
 {
     Task *task = &list->base.task;
     forget_jobs(task);
-    list->listed.intake = intake_open(task->tools->runtime->path);
+    list->listed.diff = job_diff_open(task->tools->runtime->path);
     store_begin_reading(task->store);
-    intake_recall(list->listed.intake, task->store, list->source);
+    job_diff_recall(list->listed.diff, task->store, list->source);
     if (!task_end_transaction(task))
         return VERDICT_FAILED;
     Command command = {0};
@@ -93,18 +94,26 @@ static Verdict run_once(JobList *list)
 }
 
 /* A job that a shim submitted or showed may come and go between two lists. */
-static void seek_unlisted_jobs(const JobList *list, uint64_t cluster)
+static void seek_unlisted_jobs(const JobList *list, const JobsUpdate *update, uint64_t cluster)
 {
     const Task *task = &list->base.task;
+    /* The name is part of the store's format. */
     char name[sizeof "roster offers 0123456789abcdef"];
     snprintf(name, sizeof name, "roster offers %" PRIx64, list->source);
     JobKeys offered = {0};
     Moment since = store_value(task->store, name);
     store_set_value(task->store, name, store_offered_jobs(task->store, cluster, since, &offered, &offered));
-    for (size_t i = 0; i < offered.count; i++)
-        if (!keys_has(&list->listed.live, offered.items[i]) &&
-            !keys_has(&list->listed.ended, offered.items[i]))
-            store_seek_outcome(task->store, list->source, offered.items[i], task->began);
+    for (size_t i = 0; i < offered.count; i++) {
+        JobKey key = offered.items[i];
+        if (keys_has(&list->listed.live, key) || keys_has(&list->listed.ended, key))
+            continue;
+        Moment submitted = store_facts(task->store, cluster, key).submitted;
+        if (submitted > since)
+            store_seek_submitted(task->store, update, key,
+                                 update->time - 1 - (clock_now() - submitted) / SECOND);
+        else
+            store_seek_outcome(task->store, list->source, key, task->began);
+    }
     keys_release(&offered);
 }
 
@@ -113,15 +122,18 @@ static bool publish(JobList *list)
     Task *task = &list->base.task;
     Listed *listed = &list->listed;
     Sighting sighting = cluster_task_sighting(&list->base, false);
-    JobsUpdate update = {list->source, task->began, time(NULL), task->requester.settings.keep_ended};
+    JobsUpdate update = {.source = list->source,
+                         .began = task->began,
+                         .time = time(NULL),
+                         .keep_ended = task->requester.settings.keep_ended};
     keys_sort(&listed->live);
     keys_sort(&listed->ended);
     task_begin_writing(task);
-    store_publish_job_list(task->store, &update, listed->intake);
-    intake_close(listed->intake);
-    listed->intake = NULL;
+    store_publish_job_list(task->store, &update, listed->diff);
+    job_diff_close(listed->diff);
+    listed->diff = NULL;
     if (list->invocation.user) {
-        seek_unlisted_jobs(list, sighting.cluster);
+        seek_unlisted_jobs(list, &update, sighting.cluster);
         store_note_listing(task->store, &sighting, &(ListedJobs){&listed->live, &listed->ended, true, true});
     }
     return task_end_transaction(task);

@@ -2,10 +2,11 @@
 #ifndef QSHIELD_CACHE_OUTCOMES_H
 #define QSHIELD_CACHE_OUTCOMES_H
 
-#include "proxy/cache/fetch/cluster.h"
+#include "proxy/cache/fetch/job_query.h"
 
-Entry *outcomes_entry(const Cluster *cluster);
-/* On that entry. Of the request, only its binary and environment count. */
-void outcomes_start(Cluster *cluster, const Requester *requester);
+/* Of the request, only its binary and environment count. */
+void outcomes_start(Cluster *cluster, Entry *entry, const Requester *requester);
+/* That task's work, for another task to do. */
+Verdict outcomes_ask(JobQuery *query);
 
 #endif

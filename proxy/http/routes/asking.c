@@ -1,11 +1,14 @@
 #include "proxy/http/routes/asking.h"
 
+#include "common/memory.h"
 #include "proxy/http/core/library.h"
 #include "proxy/http/core/server_state.h"
 #include "proxy/http/routes/cli_request.h"
+#include "proxy/http/routes/job_ids.h"
 #include "proxy/http/routes/job_json.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 JobSources *job_sources_of(const Exchange *exchange, Words *operands)
 {
@@ -20,8 +23,14 @@ JobSources *job_sources_of(const Exchange *exchange, Words *operands)
 
 JobSources *job_sources_for_id(JobSources *job_sources, Bytes id)
 {
-    (void)id;
-    return job_sources;
+    Bytes cluster = cluster_in_id(id);
+    if (!cluster.size)
+        return job_sources;
+    char *entry = formatted(CLUSTER_VARIABLE "=%.*s", BYTES_ARG(cluster));
+    JobSources *other = job_sources_with(job_sources, entry);
+    free(entry);
+    job_sources_release(job_sources);
+    return other;
 }
 
 JobLookup look_up_jobs(Exchange *exchange, JobSources *job_sources, JobDemand *demand, JobReader *read,
@@ -49,12 +58,13 @@ void add_freshness(Buffer *json, const JobLookup *look)
     buffer_add_text(json, look->problem[0] ? ",\"problem\":" : ",\"problem\":null");
     if (look->problem[0])
         add_json_string(json, bytes_of(look->problem));
-    buffer_add_text(json, ",\"partial_history\":true");
+    buffer_add_text(json, look->partial_history ? ",\"partial_history\":true" : ",\"partial_history\":false");
 }
 
 void reply_with_freshness(Exchange *exchange, Buffer *json, const JobLookup *look)
 {
-    uint64_t version = bytes_hash(buffer_bytes(json), bytes_hash(bytes_of(look->problem), look->stale));
+    uint64_t version = bytes_hash(
+        buffer_bytes(json), bytes_hash(bytes_of(look->problem), 2U * look->partial_history + look->stale));
     buffer_add_char(json, ',');
     add_freshness(json, look);
     buffer_add_text(json, "}\n");

@@ -91,7 +91,9 @@ static void read_events(void *context, Store *store, const JobLookup *look)
 static void add_freshness_if_new(Stream *stream)
 {
     const JobLookup *look = &stream->look;
-    uint64_t report = bytes_hash(bytes_of(look->problem), number_hash((uint64_t)look->stamp, look->outcome));
+    uint64_t report =
+        bytes_hash(bytes_of(look->problem),
+                   number_hash((uint64_t)look->stamp, 2U * look->outcome + look->partial_history));
     if (report == stream->reported)
         return;
     stream->reported = report;
@@ -116,6 +118,8 @@ static void fill(Stream *stream)
 {
     buffer_resize(&stream->text, 0);
     stream->sent = 0;
+    stream->demand.details = NEED_WAITING;
+    stream->demand.wants_history = true;
     stream->look = job_sources_look_up(stream->job_sources, &stream->demand, read_events, stream);
     if (stream->look.outcome != JOBS_PENDING) {
         stream->demand = (JobDemand){.is_following = true, .is_patient = true};

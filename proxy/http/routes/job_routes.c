@@ -47,6 +47,7 @@ static void show_summary(Exchange *exchange)
     JobsRequest *request = exchange->state;
     if (!request->job_sources)
         request->job_sources = job_sources_of(exchange, NULL);
+    request->demand.wants_history = true;
     JobLookup look =
         look_up_jobs(exchange, request->job_sources, &request->demand, read_summary, &request->json);
     if (look.outcome == JOBS_READY)
@@ -93,6 +94,8 @@ static void begin_search(Exchange *exchange, JobsRequest *request, MemberWriter 
     words_release(&operands);
     /* Else each submit during a long listing would cost a refresh. */
     request->demand.is_following = search->selector.cursor_dialect;
+    request->demand.details = write == add_job_list ? NEED_WAITING : NEED_NONE;
+    request->demand.wants_history = true;
 }
 
 static void start_search(Exchange *exchange, JobsRequest *request)

@@ -46,7 +46,7 @@ void find_job(FoundJob *found, Store *store, const Sources *sources, Bytes id, b
             continue;
         store_each_job(store, source->id, &(JobFilter){.keys = keys_meant_by(key), .with_old = with_old},
                        take_first, &(Finding){found, source->dialect, key});
-        if (found->kind == FOUND_JOB)
+        if (found->kind == FOUND_JOB && source->dialect->details_command)
             found->need = store_details_need(store, source->id, key);
     }
 }
@@ -128,8 +128,9 @@ static void refuse(const OneJob *one, Exchange *exchange)
                         in_seconds(clock_now() - one->look.stamp));
 }
 
-static bool look(OneJob *one, Exchange *exchange)
+static bool look(OneJob *one, Exchange *exchange, DetailsNeed details)
 {
+    one->demand.details = details;
     one->look = look_up_jobs(exchange, one->job_sources, &one->demand, read_job, one);
     return one->look.outcome == JOBS_READY;
 }
@@ -146,12 +147,15 @@ bool one_job_find(OneJob *one, Exchange *exchange)
 {
     if (!one->job_sources)
         begin(one, exchange);
-    if ((one->asking && one->asking->is_running) || !look(one, exchange))
+    if ((one->asking && one->asking->is_running) || !look(one, exchange, NEED_NONE))
         return false;
     if (!one->asking && is_worth_asking(one)) {
         ask_for_more(one, exchange);
         return false;
     }
+    /* Only now, so that it does not wait for the details of other jobs. */
+    if (one->found.need == NEED_ASKED && !look(one, exchange, NEED_ASKED))
+        return false;
     if (one->found.kind != FOUND_JOB)
         refuse(one, exchange);
     return one->found.kind == FOUND_JOB;

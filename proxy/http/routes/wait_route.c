@@ -62,6 +62,7 @@ static void begin(Exchange *exchange, Waiting *waiting)
                  .is_first = !numbers[WAIT_FOLLOWING]};
     waiting->job_sources = job_sources_for_id(waiting->job_sources, bytes_of(surveying->survey.ids[0]));
     waiting->demand.is_following = waiting->demand.is_patient = numbers[WAIT_FOLLOWING];
+    waiting->demand.details = NEED_STUCK;
     waiting->version = numbers[WAIT_VERSION];
 }
 

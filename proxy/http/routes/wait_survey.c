@@ -164,7 +164,7 @@ static Standing standing_of(Pass *pass, size_t index)
 void survey_take(Survey *survey, Store *store)
 {
     buffer_resize(&survey->lines, 0);
-    survey->next = (JobDemand){.is_following = true, .is_patient = true};
+    survey->next = (JobDemand){.is_following = true, .is_patient = true, .details = NEED_STUCK};
     survey->due = survey->look.due;
     Pass pass = {.survey = survey, .store = store};
     for (size_t i = 0; i < survey->id_count; i++) {
