@@ -70,13 +70,13 @@ static uint64_t reported(UsageCounter counter)
     return count;
 }
 
-Test(buckets, the_watch_leaves_tokens_for_renewals_and_needs_have_their_own)
+Test(buckets, the_watch_leaves_tokens_for_renewals_and_both_leave_half_of_the_pass_bucket)
 {
     begin();
-    cr_expect_eq(granted(SPEND_WATCH, 50), 15);
+    cr_expect_eq(granted(SPEND_WATCH, 700), 15 + 300);
     cr_expect_eq(granted(SPEND_RENEWAL, 50), 5);
     cr_expect_null(budget_limit(budget, &settings, SPEND_NEED).name);
-    cr_expect_eq(granted(SPEND_NEED, 700), 600);
+    cr_expect_eq(granted(SPEND_NEED, 700), 300);
     cr_expect_eq(granted(SPEND_SUBMIT, 700), 700);
     cr_expect(is_about(budget_delay(budget, &settings, SPEND_NEED, 5), SECOND));
     cr_expect_str_eq(budget_limit(budget, &settings, SPEND_NEED).name, "pass_rate");
@@ -113,6 +113,7 @@ Test(buckets, the_sites_limit_binds_all_but_submits_which_have_their_own)
 Test(buckets, what_another_process_spends_is_seen_soon_and_never_spent_twice)
 {
     begin();
+    settings.one_budget = true;
     cr_expect_eq(budget_tokens(budget, &settings), 20);
     Budget *other = budget_open(-1);
     for (int i = 0; i < 20; i++)

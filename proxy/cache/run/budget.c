@@ -125,6 +125,20 @@ static Duration delay_for(const Charge *charge, double tokens, double count)
     return (Duration)ceil(fmin(minutes * (double)MINUTE, (double)(24 * HOUR)));
 }
 
+/* Renewals and the watch go on with the upper half of the pass bucket, once that is the sooner way. */
+static void consider_spare(Budget *budget, const Settings *settings, Charges *charges, double count)
+{
+    Charge *own = &charges->items[0];
+    if (own->bucket != &budget->buckets[BUCKET_OWN] || settings->one_budget)
+        return;
+    Charge spare = charges_for(budget, settings, SPEND_NEED).items[0];
+    spare.reserve = spare.allowance.burst / 2;
+    Duration delay = delay_for(own, bucket_tokens(own->bucket, own->allowance), count);
+    bool has_room = count + spare.reserve <= spare.allowance.burst;
+    if (delay && has_room && delay_for(&spare, bucket_tokens(spare.bucket, spare.allowance), count) < delay)
+        *own = spare;
+}
+
 double budget_tokens(Budget *budget, const Settings *settings)
 {
     Charges charges = charges_for(budget, settings, SPEND_RENEWAL);
@@ -147,6 +161,7 @@ static Duration look(Budget *budget, const Settings *settings, Spending spending
     Charges charges = charges_for(budget, settings, spending);
     Duration longest = 0;
     pthread_mutex_lock(&budget->lock);
+    consider_spare(budget, settings, &charges, count);
     for (const Charge *charge = charges.items; charge < charges.items + charges.count; charge++) {
         Duration delay = delay_for(charge, bucket_tokens(charge->bucket, charge->allowance), count);
         longest = later_of(longest, delay);
@@ -194,6 +209,7 @@ static Duration spend(Budget *budget, const Settings *settings, Spending spendin
     Charges charges = charges_for(budget, settings, spending);
     Duration delay = 0;
     pthread_mutex_lock(&budget->lock);
+    consider_spare(budget, settings, &charges, 1);
     for (const Charge *charge = charges.items; charge < charges.items + charges.count; charge++) {
         bucket_lock(charge->bucket, charge->allowance);
         delay = later_of(delay, delay_for(charge, charge->bucket->level.tokens, 1));

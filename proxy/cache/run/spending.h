@@ -6,8 +6,8 @@
 
 typedef enum {
     SPEND_NEED,    /* a caller has no safe answer: `pass_rate` and `pass_burst` */
-    SPEND_RENEWAL, /* renews a safe answer: `rate` and `burst` */
-    SPEND_WATCH,   /* looks early for changes: the same bucket, but it leaves some tokens for renewals */
+    SPEND_RENEWAL, /* renews a safe answer: `rate` and `burst`, then what needs can spare */
+    SPEND_WATCH,   /* looks early for changes: the same buckets, but it leaves some tokens for renewals */
     SPEND_SUBMIT,  /* a submit: the site's `max_submit_rate` and `max_submit_burst`, and nothing else */
 } Spending;
 
