@@ -59,6 +59,7 @@ const Dialect PBS_DIALECT = {
     .changed_jobs = changed_jobs,
     .job_list_command = pbs_job_list_command,
     .read_job_list = pbs_read_job_list,
+    .lists_history = true,
     .outcome_command = pbs_outcome_command,
     .read_outcomes = pbs_read_outcomes,
     .watch_command = pbs_watch_command,
