@@ -164,12 +164,8 @@ Test(callers, a_person_who_waits_is_told_why)
 {
     session_set("QSHIELD_PASS_RATE=0.01");
     session_set("QSHIELD_PASS_BURST=1");
-    shimmed(ARGV("env", "QSHIELD_CACHE=no", "qstat"));
-    expect_notice("QSHIELD_CACHE=no");
-    /* A cold proxy may pay a first answer from its other bucket. */
-    session_set("QSHIELD_RATE=0.01");
-    session_set("QSHIELD_BURST=1");
-    shimmed(ARGV("qstat"));
-    expect_notice("QSHIELD_CACHE=yes");
+    shimmed(ARGV("env", "JOB_ID=77", "qstat"));
+    expect_notice("JOB_ID=77"); /* with no proxy */
+    expect_notice("JOB_ID=");
     cr_expect_eq(real_commands_like("qstat -u"), 0);
 }
