@@ -174,6 +174,24 @@ Test(admin, a_trial_shows_in_the_report_the_metrics_and_syslog)
     cr_expect(prints("root", 0, report, " 3    1800.0s          0  qstat "));
 }
 
+Test(admin, the_report_has_a_row_for_each_program_and_counts_no_version_probe)
+{
+    world_begin();
+    const char *loops =
+        "for i in 1 2 3 4 5 6; do timeout 90 qhost; done; "
+        "for i in 1 2 3; do echo other$i; done | xargs -n1 env QSHIELD_BYPASS=1 qstat -u; qshield stop";
+    cr_assert(prints("user1", 0, ARGV("sh", "-ec", loops), ""));
+    cr_assert_eq(world_real_commands(), 4);
+    const char *const *rows =
+        ARGV("sh", "-c", "qshield report --by-program | awk '{print $1, $2, $3, $5, $6}'");
+    const char *expected = "\nuser1 3 3 qstat xargs\nuser1 6 1 qhost timeout\n";
+    WAIT_UNTIL(prints("root", 0, rows, expected));
+    cr_expect(prints("root", 0, rows, expected));
+    cr_expect(prints("root", 0, METRICS, "user=\"user1\",command=\"qstat\",program=\"xargs\"} 1\n"));
+    cr_expect(
+        prints("root", 0, ARGV("qshield", "report", "--json", "--by-program"), "\"program\": \"timeout\""));
+}
+
 Test(admin, config_shows_origins_and_checks_the_live_file)
 {
     world_begin();

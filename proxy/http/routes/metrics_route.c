@@ -1,4 +1,4 @@
-/* Prometheus's text format. Label values are names from our own tables, so none needs escaping. */
+/* Prometheus's text format. Label values are our own names or cleaned ones, so none needs escaping. */
 #include "common/version.h"
 #include "proxy/cache/cache.h"
 #include "proxy/http/core/library.h"
@@ -62,6 +62,42 @@ static void add_budget(Buffer *text, Cache *cache)
     add_gauge(text, "budget_tokens", "Real commands that could start now.", cache_tokens(cache));
     add_gauge(text, "budget_burst_tokens", "The most that the budget saves up.", settings->burst);
     add_gauge(text, "budget_tokens_per_second", "What the budget gains.", settings->rate / 60);
+    add_gauge(text, "commands_waiting", "Real commands that wait for a token.",
+              (double)cache_commands_waiting(cache));
+}
+
+/* The series of one metric must stay together. */
+typedef struct {
+    Buffer calls;
+    Buffer real_commands;
+    Buffer waited;
+} CallerSeries;
+
+static void add_caller(void *context, const ProgramUsage *row)
+{
+    CallerSeries *series = context;
+    buffer_printf(&series->calls, "qshield_caller_calls_total{program=\"%s\"} %" PRIu64 "\n", row->program,
+                  row->calls);
+    buffer_printf(&series->real_commands, "qshield_caller_real_commands_total{program=\"%s\"} %" PRIu64 "\n",
+                  row->program, row->real_commands);
+    buffer_printf(&series->waited, "qshield_caller_waited_seconds_total{program=\"%s\"} %.3f\n", row->program,
+                  in_seconds(row->waited));
+}
+
+static void add_family(Buffer *text, const char *name, const char *help, Buffer *series)
+{
+    add_heading(text, name, "counter", help);
+    buffer_add(text, buffer_bytes(series));
+    buffer_release(series);
+}
+
+static void add_callers(Buffer *text, Usage *usage)
+{
+    CallerSeries series = {0};
+    usage_each_program(usage, add_caller, &series);
+    add_family(text, "caller_calls_total", "Status calls of each calling program.", &series.calls);
+    add_family(text, "caller_real_commands_total", "Real commands that it caused.", &series.real_commands);
+    add_family(text, "caller_waited_seconds_total", "Time that it waited for answers.", &series.waited);
 }
 
 static void add_jobs(Buffer *text, const Scrape *scrape, const JobLookup *look)
@@ -100,6 +136,7 @@ static void show_metrics(Exchange *exchange)
     add_counters(&text, cache_stats(exchange->cache));
     add_refreshes(&text, cache_stats(exchange->cache));
     add_budget(&text, exchange->cache);
+    add_callers(&text, cache_usage(exchange->cache));
     add_jobs(&text, scrape, &look);
     exchange_reply(exchange, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &text);
 }
