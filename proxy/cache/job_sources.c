@@ -221,6 +221,8 @@ static void follow_up(Survey *survey, Lookup *lookup, Cluster *cluster, Moment s
 
 static bool has_partial_history(const Survey *survey, const Lookup *lookup, const Cluster *cluster)
 {
+    if (lookup->requester.request->dialect->lists_history && cluster->job_list_variant == 0)
+        return false;
     int64_t gap_until = store_history(survey->cache->database.store, cluster->entry.id).gap_until;
     return gap_until > time(NULL) - lookup->requester.settings.keep_ended / SECOND;
 }

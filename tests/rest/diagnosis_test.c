@@ -217,3 +217,37 @@ Test(diagnosis, an_unknown_program_is_not_called_missing)
     expect_text(buffer_text(&ran->err), formatted("%s --version", session_path("cluster/bin/qstat")));
     cr_expect_not(bytes_has(buffer_bytes(&ran->err), "No scheduler's commands"));
 }
+
+/* As on a busy cluster, whose list of ended jobs has long moved on. */
+static void with_forgetful_list(void)
+{
+    with_five_jobs();
+    wrap_real_command(
+        "qstat",
+        "for a; do shift; [ \"$a\" = prsz ] && a=prs; set -- \"$@\" \"$a\"; done; exec \"$real\" \"$@\"");
+    real(ARGV("qsub", "-b", "y", "exit 3"));
+    WAIT_UNTIL(real(ARGV("qacct", "-j", "6"))->status == 0);
+    start_proxy();
+}
+
+TestSuite(history, .init = with_forgetful_list, .fini = session_end);
+
+Test(history, accounting_fills_in_the_jobs_that_nobody_saw)
+{
+    WAIT_UNTIL(json_is_false(json_object_get(get_json("/v1/jobs"), "partial_history")));
+    const json_t *page = get_json("/v1/jobs?outcome=exit");
+    expect_same(ids_in(page), "6 ");
+    expect_same(member(page, "partial_history"), "false");
+    size_t commands = real_commands_like("qacct");
+    request("POST /v1/refresh");
+    get_json("/v1/jobs");
+    cr_expect_eq(real_commands_like("qacct"), commands, "%s", real_commands_text());
+}
+
+Test(history, without_accounting_it_is_called_partial)
+{
+    cr_assert_eq(unlink(session_path("cluster/default/common/accounting")), 0);
+    const json_t *page = get_json("/v1/jobs");
+    expect_same(ids_in(page), "1 2 3 4 5 ");
+    expect_same(member(page, "partial_history"), "true");
+}

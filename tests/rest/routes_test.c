@@ -273,6 +273,7 @@ Test(recorded, pbs)
     expect_same(ids_in(get_json("/v1/jobs?state=running")), "3.node1 5[3].node1 ");
     expect_same(ids_in(get_json("/v1/jobs?id=5%5B%5D&state=queued")), "5[4].node1 ");
     expect_same(member(get_json("/v1/jobs/1"), "exit_status"), "3");
+    expect_same(member(get_json("/v1/summary"), "partial_history"), "false");
     expect_same(member(get_json("/v1/jobs/5%5B2%5D.node1"), "array_index"), "2");
     expect_same(buffer_text(&shimmed(ARGV("qshield", "wait", "0.node1", "1"))->out),
                 "0.node1 done\n1 failed\n");

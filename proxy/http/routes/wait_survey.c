@@ -11,6 +11,8 @@
 /* For accounting to say whether a job whose result is known has run again since. */
 #define RECHECK_PATIENCE (10 * SECOND)
 
+enum { FEW_TASKS = 100 };
+
 /* What one pass over the ids adds up. */
 typedef struct {
     Survey *survey;
@@ -29,11 +31,12 @@ static size_t job_count(const Progress *progress)
     return count;
 }
 
-/* Looking into a file costs the scheduler nothing. A daemon is asked at doubling distances. */
+/* A few lines of a file cost the scheduler nothing. Anything else is asked for at doubling distances. */
 static Duration pause_after(const Progress *progress, const Dialect *dialect)
 {
-    return dialect->accounting_file ? SHORTEST_PAUSE
-                                    : later_of(progress->asked - progress->sought_since, 2 * SHORTEST_PAUSE);
+    return dialect->accounting_file && job_count(progress) <= FEW_TASKS
+               ? SHORTEST_PAUSE
+               : later_of(progress->asked - progress->sought_since, 2 * SHORTEST_PAUSE);
 }
 
 /* Asks at once, and then again until accounting can no longer be lagging. */
