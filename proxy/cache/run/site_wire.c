@@ -74,20 +74,22 @@ bool site_decode_request(Bytes body, SiteRequest *request)
 
 void site_encode_reply(const SiteReply *reply, Buffer *body)
 {
-    const uint64_t numbers[] = {reply->outcome, (uint64_t)reply->now, (uint64_t)reply->began,
-                                (uint64_t)reply->gap, reply->version};
+    const uint64_t numbers[] = {reply->outcome,       (uint64_t)reply->now, (uint64_t)reply->began,
+                                (uint64_t)reply->gap, reply->version,       (uint64_t)reply->changed};
     add_numbers(body, numbers, COUNT_OF(numbers), '\n');
     buffer_add(body, reply->content);
 }
 
 bool site_decode_reply(Bytes body, SiteReply *reply)
 {
-    uint64_t numbers[5];
-    if (!take_numbers(&body, numbers, COUNT_OF(numbers)) || numbers[0] > SITE_NOT_SHARED ||
-        !is_time(numbers[1]) || numbers[2] > numbers[1] || !is_time(numbers[3]))
+    uint64_t numbers[6];
+    if (!take_numbers(&body, numbers, COUNT_OF(numbers)) || numbers[5] > numbers[1] ||
+        numbers[0] > SITE_NOT_SHARED || !is_time(numbers[1]) || numbers[2] > numbers[1] ||
+        !is_time(numbers[3]))
         return false;
     *reply = (SiteReply){(SiteOutcome)numbers[0], (Moment)numbers[1], (Moment)numbers[2],
-                         (Duration)numbers[3],    numbers[4],         body};
+                         (Duration)numbers[3],    numbers[4],         body,
+                         (Moment)numbers[5]};
     return true;
 }
 

@@ -2,7 +2,7 @@
  * What a proxy and the site service say to each other, by POST to the paths below. A change of format gets
  * new paths, so that unequal versions only miss each other.
  *
- * Both begin with a line of five numbers. A request goes on with the dialect, the command and its arguments,
+ * Both begin with a line of numbers. A request goes on with the dialect, the command and its arguments,
  * each ending in a NUL; a reply, with its content.
  */
 #ifndef QSHIELD_CACHE_SITE_WIRE_H
@@ -62,6 +62,7 @@ typedef struct {
      */
     uint64_t version;
     Bytes content;
+    Moment changed; /* when the service last saw one of the user's jobs change */
 } SiteReply;
 
 void site_encode_reply(const SiteReply *reply, Buffer *body);

@@ -1,0 +1,69 @@
+#include "tests/service/checks.h"
+
+#include "common/memory.h"
+
+#include <stdio.h>
+
+void begin_on_stand_in(void)
+{
+    if (!cluster_begin("sge", NULL, 3))
+        cr_skip_test("only root can make a site of its own");
+}
+
+bool has_state(SiteReply reply, uint64_t number, JobState wanted)
+{
+    JobKey key;
+    for (JobState state; reply.outcome == SITE_GIVEN && site_take_state(&reply.content, &key, &state);)
+        if (job_number(key) == number && state == wanted)
+            return true;
+    return false;
+}
+
+static SiteReply ask_in_turn(unsigned user, const char *const *argv)
+{
+    clock_sleep(50 * MILLISECOND);
+    answer_for(user == 1 ? 2 : 1, argv);
+    return answer_for(user, argv);
+}
+
+SiteReply await_answer(unsigned user, const char *const *argv)
+{
+    SiteReply reply;
+    WAIT_UNTIL((reply = ask_in_turn(user, argv)).outcome != SITE_NOT_NOW);
+    cr_assert_eq(reply.outcome, SITE_GIVEN, "%s: %.*s", argv[0], BYTES_ARG(reply.content));
+    return reply;
+}
+
+bool expect_same_bytes(Place place, const char *const *argv)
+{
+    char account[sizeof "user4294967295"];
+    snprintf(account, sizeof account, "user%u", place.user);
+    char *call = words_joined(&(Words){(char **)argv, 1 + (argv[1] != NULL), 0});
+    char *logged = formatted(argv[1] ? " %s" : " %s \n", call);
+    Ran refresh = run_at(place, ARGV("qshield", "refresh"));
+    size_t before = commands_run_by(account, place.host, logged);
+    Ran cached = run_at(place, argv);
+    Ran real = run_at((Place){place.host, place.user, true}, argv);
+    expect_output(ran_output(&real), ran_output(&cached), call);
+    bool has_run = commands_run_by(account, place.host, logged) > before;
+    ran_release(&refresh);
+    ran_release(&cached);
+    ran_release(&real);
+    free(logged);
+    free(call);
+    return has_run;
+}
+
+/* A format is shared once two users have asked for it. */
+static bool is_shared_now(Place place, const char *const *argv)
+{
+    answer_for(place.user == 1 ? 2 : 1, (const char *const[]){argv[0], NULL});
+    return !expect_same_bytes(place, argv);
+}
+
+void expect_shared(Place place, const char *const *argv)
+{
+    bool is_shared = false;
+    WAIT_UNTIL((is_shared = is_shared_now(place, argv)));
+    cr_expect(is_shared, "%s %s is not shared", argv[0], argv[1] ? argv[1] : "");
+}
