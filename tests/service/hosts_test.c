@@ -107,10 +107,11 @@ Test(hosts, a_budget_is_shared_without_its_password)
     set_site_file(SERVICE_SECTION "[limits]\nmax_rate = 1\nmax_burst = 3\nshared_budget = service\n");
     service_start(0);
     service_start(1);
+    submit_held(1, "held", NULL);
     const char *const *uncached = ARGV("QSHIELD_BYPASS=1", "qstat");
     for (int i = 0; i < 3; i++)
-        cr_assert(prints_at(USER(1), uncached, ""));
-    cr_expect(prints_at((Place){1, 2, false}, uncached, ""), "another user's budget is untouched");
+        cr_assert(prints_at(USER(1), uncached, "held"));
+    cr_expect(prints_at((Place){1, 2, false}, uncached, "held"), "another user's budget is untouched");
 
     Process waiting = start_at((Place){1, 1, false}, uncached);
     Ran ran = process_finish(&waiting, 3 * SECOND);
