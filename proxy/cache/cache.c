@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "proxy/cache/fetch/files.h"
 #include "proxy/cache/lookup.h"
 
 #include <pwd.h>
@@ -10,9 +11,12 @@
 
 #define THROTTLED_AFTER (100 * MILLISECOND)
 
+/* An edit of the settings shows the next time that the task tries to pay. */
 static void resolve(void *context, Requester *requester)
 {
-    lookup_settings(context, requester->request->wire.environment, &requester->settings);
+    Cache *cache = context;
+    files_of_settings(&cache->fetcher, cache->setup.settings, clock_now());
+    lookup_settings(cache, requester->request->wire.environment, &requester->settings);
 }
 
 static void note_wait_for_token(Cache *cache, const Task *task)

@@ -50,12 +50,11 @@ static Step wait_on(Entry *entry, Moment due)
     return (Step){.kind = STEP_WAIT, .list = &entry->waiting, .due = due, .entry = entry};
 }
 
-static bool must_wait_for(FileCheck *check, Step *wait)
+static bool must_wait_for(FileCheck check, Step *wait)
 {
-    Moment deadline = file_check_deadline(check);
-    bool must_wait = deadline && clock_now() < deadline;
+    bool must_wait = check.entry && clock_now() < check.deadline;
     if (must_wait)
-        *wait = wait_on(&check->entry, deadline);
+        *wait = wait_on(check.entry, check.deadline);
     return must_wait;
 }
 
@@ -94,20 +93,17 @@ static bool must_wait_for_files(Lookup *lookup, Step *wait)
 {
     Request *request = lookup->requester.request;
     if (!lookup->is_identified) {
-        FileCheck *check = files_of_dialect(&lookup->cache->fetcher, request, lookup->arrived);
+        FileCheck check = files_of_dialect(&lookup->cache->fetcher, request, lookup->arrived);
         if (must_wait_for(check, wait))
             return true;
-        request_identify(request, check ? check->digest : 0);
+        request_identify(request, check.digest);
         lookup->is_identified = true;
     }
     bool is_listing = !request->call.operand_count && request->call.listing != LISTS_NO_JOBS;
     return is_listing && must_wait_for_other_hosts(lookup, wait);
 }
 
-/*
- * Renewals have a budget of their own. Where nobody has set one, they may also take what callers with no
- * answer can spare. Returns false if the refresh is one to do without.
- */
+/* Returns false if the refresh is one to do without. */
 static bool choose_spending(Lookup *lookup, const Candidate *best)
 {
     Requester *requester = &lookup->requester;
@@ -116,14 +112,9 @@ static bool choose_spending(Lookup *lookup, const Candidate *best)
     requester->spending = SPEND_NEED;
     if (!candidate_is_safe(best) || best->freshness == CHANGED || requester->request->call.reads_files)
         return true;
-    Spending usual = best->freshness == UNCONFIRMED ? SPEND_WATCH : SPEND_RENEWAL;
-    double ahead = (double)queue->waiting_to_pay;
-    bool has_token = !budget_delay(queue->tools.budget, settings, usual, ahead + 1);
-    bool has_spare =
-        !has_token && !settings->one_budget &&
-        !budget_delay(queue->tools.budget, settings, SPEND_NEED, ahead + 1 + settings->pass_burst / 2);
-    requester->spending = has_spare ? SPEND_NEED : usual;
-    return has_token || has_spare || usual == SPEND_RENEWAL;
+    requester->spending = best->freshness == UNCONFIRMED ? SPEND_WATCH : SPEND_RENEWAL;
+    return requester->spending == SPEND_RENEWAL ||
+           !budget_delay(queue->tools.budget, settings, SPEND_WATCH, (double)queue->waiting_to_pay + 1);
 }
 
 /* What a job's own call said in unknown words may be "no such job", which no older answer may overrule. */
@@ -134,7 +125,7 @@ static Step go_without_refresh(const Lookup *lookup, Entry *entry, const Candida
     bool names_jobs = lookup->requester.request->call.operand_count > 0;
     bool serves =
         candidate_is_safe(best) && (is_failing ? in_outage || !names_jobs : best->freshness == UNCONFIRMED);
-    return (Step){serves ? STEP_SERVE : STEP_PASS, &entry->waiting,
+    return (Step){serves ? STEP_SERVE : STEP_PASS, is_failing ? &entry->waiting : NULL,
                   is_failing ? entry->retry_at : MOMENT_NEVER_DUE, entry, in_outage};
 }
 
@@ -298,7 +289,7 @@ Step lookup_call(Lookup *lookup, Candidate *served)
     Step step;
     if (!must_wait_for_files(lookup, &step))
         step = look_in_store(lookup, served);
-    lookup->awaited = step.kind == STEP_SERVE ? NULL : step.entry;
+    lookup->awaited = step.kind != STEP_SERVE && step.list ? step.entry : NULL;
     return step;
 }
 

@@ -103,7 +103,7 @@ struct Judging {
      */
     void (*shows)(Judging *judging, JobKey job, Presence presence);
     Lifetime lifetime; /* starts as KEEP_USUAL */
-    bool is_filtered; /* by a site's or user's defaults, so that a listing may lack live jobs after all */
+    bool is_filtered;  /* by a site's or user's defaults, so that a listing may lack live jobs after all */
 };
 
 /* Where the job list's jobs go. A later report of the same key replaces an earlier one. */
@@ -225,6 +225,9 @@ typedef struct {
      */
     BulkBuilder *watch_command;
     Verdict (*read_watch)(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
+
+    /* Whether its variants above 0 load every job of the cluster, as a job list of all users would. */
+    bool plainer_watch_loads_all;
 
     /* `call` is the caller's for QUERY_OWN and QUERY_BULK, and else NULL. */
     Tariff (*tariff)(const Invocation *invocation, const Call *call, QueryKind kind);

@@ -29,6 +29,10 @@ Cluster *cluster_for(const Fetcher *fetcher, const Request *request, Moment now)
         cluster->savings = FIRST_SAVINGS;
     }
     cluster->entry.keep_until = now + KEEP_CLUSTER;
+    if (now - cluster->tidied > KEEP_MEASURE) {
+        cluster->tidied = now;
+        job_states_forget_idle(&cluster->states, now);
+    }
     return cluster;
 }
 

@@ -46,6 +46,7 @@ typedef struct {
     Entry watch;
     unsigned watch_variant;
     JobStates states;
+    Moment tidied;  /* the states, where no watch runs to do that */
     Moment stirred; /* a query other than a watch last showed a job changed */
 
     Cost savings;

@@ -13,61 +13,67 @@
 #define KEEP_CHECK HOUR
 
 typedef struct {
+    Entry entry;
+    uint64_t digest;
+} FileEntry;
+
+typedef struct {
     Task task;
     Words paths;
     uint64_t digest;
     Database *database;
     SettingsSources *sources;
     SettingsUpdate *update;
-} Reading;
+} FileTask;
 
-static FileCheck *check_named(const Fetcher *fetcher, uint64_t id, Moment arrived)
+/* `*started` is the task that this has added, for its starter to fill in, or NULL. */
+static FileCheck check_files(const Fetcher *fetcher, const TaskKind *kind, uint64_t id, Moment after,
+                             FileTask **started)
 {
-    FileCheck *check = (FileCheck *)entry_table_get(fetcher->entries, id, sizeof *check);
-    check->entry.keep_until = arrived + KEEP_CHECK;
-    return check;
-}
-
-/* NULL if the files were read after that moment, or are being read. */
-static Reading *read_again(const Fetcher *fetcher, const TaskKind *kind, FileCheck *check, Moment after)
-{
-    if (check->entry.task || (check->entry.succeeded && check->entry.succeeded > after))
-        return NULL;
-    Reading *reading = (Reading *)queue_add(fetcher->database->queue, kind, LANE_FILES, &check->entry, NULL);
-    reading->database = fetcher->database;
-    return reading;
+    FileEntry *files = (FileEntry *)entry_table_get(fetcher->entries, id, sizeof *files);
+    Entry *entry = &files->entry;
+    entry->keep_until = after + KEEP_CHECK;
+    *started = NULL;
+    if (entry->succeeded && entry->succeeded > after)
+        return (FileCheck){.digest = files->digest};
+    if (!entry->task) {
+        *started = (FileTask *)queue_add(fetcher->database->queue, kind, LANE_FILES, entry, NULL);
+        (*started)->database = fetcher->database;
+    }
+    return (FileCheck){files->digest, entry, entry->task->queued + PATIENCE};
 }
 
 static void keep_digest(Task *task)
 {
     task->entry->succeeded = task->began;
     if (task->verdict == VERDICT_DATA)
-        ((FileCheck *)task->entry)->digest = ((Reading *)task)->digest;
+        ((FileEntry *)task->entry)->digest = ((FileTask *)task)->digest;
 }
 
 static void release(Task *task)
 {
-    words_release(&((Reading *)task)->paths);
+    words_release(&((FileTask *)task)->paths);
 }
 
 static void read_settings(Task *task)
 {
-    Reading *reading = (Reading *)task;
+    FileTask *reading = (FileTask *)task;
     reading->update = settings_read_changes(reading->sources);
 }
 
 static void apply_settings(Task *task)
 {
-    Reading *reading = (Reading *)task;
+    FileTask *reading = (FileTask *)task;
     settings_apply(reading->sources, reading->update);
     keep_digest(task);
 }
 
-FileCheck *files_of_settings(const Fetcher *fetcher, SettingsSources *sources, Moment arrived)
+FileCheck files_of_settings(const Fetcher *fetcher, SettingsSources *sources, Moment arrived)
 {
-    static const TaskKind KIND = {.size = sizeof(Reading), .work = read_settings, .finish = apply_settings};
-    FileCheck *check = check_named(fetcher, bytes_hash(bytes_of("settings"), 0), arrived);
-    Reading *reading = read_again(fetcher, &KIND, check, arrived - LOOK_EVERY);
+    static const TaskKind KIND = {.size = sizeof(FileTask), .work = read_settings, .finish = apply_settings};
+    FileTask *reading = NULL;
+    FileCheck check =
+        check_files(fetcher, &KIND, bytes_hash(bytes_of("settings"), 0), arrived - LOOK_EVERY, &reading);
     if (reading)
         reading->sources = sources;
     return check;
@@ -89,23 +95,24 @@ uint64_t files_digest(const Words *paths)
 
 static void identify_files(Task *task)
 {
-    Reading *reading = (Reading *)task;
+    FileTask *reading = (FileTask *)task;
     reading->digest = files_digest(&reading->paths);
     task->verdict = VERDICT_DATA;
 }
 
-FileCheck *files_of_dialect(const Fetcher *fetcher, const Request *request, Moment arrived)
+FileCheck files_of_dialect(const Fetcher *fetcher, const Request *request, Moment arrived)
 {
     static const TaskKind KIND = {
-        .size = sizeof(Reading), .work = identify_files, .finish = keep_digest, .release = release};
+        .size = sizeof(FileTask), .work = identify_files, .finish = keep_digest, .release = release};
     Words paths = {0};
     if (request->dialect->output_files)
         request->dialect->output_files(&request->invocation, &paths);
     uint64_t id = 0;
     for (size_t i = 0; i < paths.count; i++)
         id = bytes_hash(bytes_of(paths.items[i]), id);
-    FileCheck *check = paths.count ? check_named(fetcher, id, arrived) : NULL;
-    Reading *reading = check ? read_again(fetcher, &KIND, check, arrived - LOOK_EVERY) : NULL;
+    FileTask *reading = NULL;
+    FileCheck check =
+        paths.count ? check_files(fetcher, &KIND, id, arrived - LOOK_EVERY, &reading) : (FileCheck){0};
     if (reading)
         reading->paths = paths;
     else
@@ -116,7 +123,7 @@ FileCheck *files_of_dialect(const Fetcher *fetcher, const Request *request, Mome
 /* On NFS, only opening a file is sure to show what another host has written. */
 static void read_announcement(Task *task)
 {
-    Reading *reading = (Reading *)task;
+    FileTask *reading = (FileTask *)task;
     char content[KIB];
     int fd = open(reading->paths.items[0], O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     task->verdict = VERDICT_DATA;
@@ -129,26 +136,21 @@ static void read_announcement(Task *task)
 
 static void note_announcement(Task *task)
 {
-    const Reading *reading = (Reading *)task;
-    if (task->verdict == VERDICT_DATA && reading->digest != ((FileCheck *)task->entry)->digest) {
+    const FileTask *reading = (FileTask *)task;
+    if (task->verdict == VERDICT_DATA && reading->digest != ((FileEntry *)task->entry)->digest) {
         Checkpoint *checkpoint = invalidations_revise(&reading->database->invalidations);
         checkpoint->marked.submit = checkpoint->revised;
     }
     keep_digest(task);
 }
 
-FileCheck *files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, Moment arrived)
+FileCheck files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, Moment arrived)
 {
     static const TaskKind KIND = {
-        .size = sizeof(Reading), .work = read_announcement, .finish = note_announcement, .release = release};
-    FileCheck *check = check_named(fetcher, bytes_hash(bytes_of(shared_dir), 1), arrived);
-    Reading *reading = read_again(fetcher, &KIND, check, arrived);
+        .size = sizeof(FileTask), .work = read_announcement, .finish = note_announcement, .release = release};
+    FileTask *reading = NULL;
+    FileCheck check = check_files(fetcher, &KIND, bytes_hash(bytes_of(shared_dir), 1), arrived, &reading);
     if (reading)
-        words_adopt(&reading->paths, formatted("%s/changed", shared_dir));
+        words_adopt(&reading->paths, formatted("%s/" SHARED_CHANGE_FILE, shared_dir));
     return check;
-}
-
-Moment file_check_deadline(const FileCheck *check)
-{
-    return check && check->entry.task ? check->entry.task->queued + PATIENCE : 0;
 }

@@ -9,24 +9,21 @@
 #include "proxy/cache/fetch/cluster.h"
 
 typedef struct {
-    Entry entry;
     uint64_t digest; /* of the files as they were last read; 0 if none exists */
+    /*
+     * NULL unless they are being read for a caller who arrived then. The deadline counts from the task, so
+     * that a file that hangs delays only the first few callers.
+     */
+    Entry *entry;
+    Moment deadline;
 } FileCheck;
 
-/*
- * Each gives the check, which has a task if the files must be read again for a caller who arrived then. Wait
- * on it until file_check_deadline() at most.
- */
-FileCheck *files_of_settings(const Fetcher *fetcher, SettingsSources *sources, Moment arrived);
-/* NULL if the request's dialect has none. */
-FileCheck *files_of_dialect(const Fetcher *fetcher, const Request *request, Moment arrived);
+FileCheck files_of_settings(const Fetcher *fetcher, SettingsSources *sources, Moment arrived);
+FileCheck files_of_dialect(const Fetcher *fetcher, const Request *request, Moment arrived);
 /* Content that it has not seen counts as a submit, which makes listings invalid. */
-FileCheck *files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, Moment arrived);
+FileCheck files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, Moment arrived);
 
 /* Changes when one of the files does; 0 if none exists. It may block. */
 uint64_t files_digest(const Words *paths);
-
-/* Counted from the task, so that a file that hangs delays only the first few callers. 0 if it has none. */
-Moment file_check_deadline(const FileCheck *check);
 
 #endif

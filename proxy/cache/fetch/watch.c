@@ -110,12 +110,12 @@ static void release(Task *task)
     job_states_release(&watch->seen);
 }
 
-/* What stands in for a query that the site has refused may load every job. */
 Tariff watch_tariff(const Cluster *cluster, const Request *request)
 {
-    Tariff tariff = request_tariff(request, cluster->watch_variant ? QUERY_JOB_LIST : QUERY_WATCH);
-    tariff.loads = cluster->watch_variant ? SCOPE_CLUSTER : tariff.loads;
-    return tariff;
+    if (!cluster->watch_variant || !request->dialect->plainer_watch_loads_all)
+        return request_tariff(request, QUERY_WATCH);
+    Tariff listing = request_tariff(request, QUERY_JOB_LIST);
+    return (Tariff){listing.fixed, listing.per_job, SCOPE_CLUSTER};
 }
 
 void watch_start(Cluster *cluster, const Requester *requester)

@@ -171,6 +171,7 @@ void job_states_forget_idle(JobStates *states, Moment now)
     if (kept == states->count)
         return;
     states->count = kept;
+    states->is_incomplete = false;
     numbers_release(&states->places);
     for (size_t i = 0; i < kept; i++)
         *numbers_put(&states->places, place_key(states->jobs[i].key)) = i;
