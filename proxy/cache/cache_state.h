@@ -4,6 +4,7 @@
 #define QSHIELD_CACHE_CACHE_STATE_H
 
 #include "proxy/cache/fetch/view.h"
+#include "proxy/cache/run/site_link.h"
 #include "proxy/cache/setup.h"
 
 struct Cache {
@@ -19,6 +20,7 @@ struct Cache {
     Views views;
     JobNews news;
     Fetcher fetcher;
+    SiteLink site;
 
     size_t callers;
     size_t caller_bytes;

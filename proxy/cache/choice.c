@@ -10,7 +10,9 @@
 /* With so many commands under way, more calls are likely to come while a fetch waits for its turn. */
 enum { CROWD = 3 };
 
-#define LEARN_EVERY MINUTE
+/* Of a job that went through the shims, a job list can tell only whether it is held. */
+#define LEARN_HOLDS_EVERY MINUTE
+#define LEARN_AGES_EVERY (2 * SECOND)
 
 static const Choice OWN = {REFRESH_OWN, false};
 
@@ -123,10 +125,12 @@ static Choice consider_watch(const Found *found, const Candidate *best, Cost sav
     bool by_ids = request->dialect->watch_command && may_inform(found, &cluster->watch);
     Tariff list_tariff = request_tariff(request, QUERY_JOB_LIST);
     Tariff ids_tariff = by_ids ? watch_tariff(cluster, request) : (Tariff){0};
+    Duration learn_every =
+        best->was_submitted || !request->call.operand_count ? LEARN_HOLDS_EVERY : LEARN_AGES_EVERY;
     WatchOffer offer = {
         .saves = saves,
-        .calls = found->view ? demand_ids(&found->view->demand) : 1,
-        .is_worth_learning = best->is_unlisted && reading->now - cluster->job_list.succeeded > LEARN_EVERY,
+        .calls = found->view ? demand_variety(&found->view->demand) : 1,
+        .is_worth_learning = best->is_unlisted && reading->now - cluster->job_list.succeeded > learn_every,
         .jobs_are_known = best->was_submitted,
         .sizes = cluster_sizes(cluster, reading->now),
         .savings = cluster->savings,

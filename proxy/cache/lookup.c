@@ -1,5 +1,6 @@
 #include "proxy/cache/lookup.h"
 
+#include "proxy/cache/consult.h"
 #include "proxy/cache/fetch/detect.h"
 #include "proxy/cache/fetch/files.h"
 #include "proxy/cache/fetch/whole.h"
@@ -176,8 +177,13 @@ static Entry *start_refresh(Lookup *lookup, const Found *found, Cost watch_saves
     return entry;
 }
 
-static Step decide(Lookup *lookup, const Found *found)
+static Step decide(Lookup *lookup, Found *found)
 {
+    if (lookup->requester.settings.service.user[0]) {
+        ServiceWait wait = consult_service(&lookup->cache->site, lookup->cache->stats.calls, found);
+        if (wait.entry)
+            return wait_on(wait.entry, wait.due);
+    }
     const Candidate *best = found_best(found);
     Moment now = found->reading.now;
     Cost watch_saves = choice_note_interest(found);

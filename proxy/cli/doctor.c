@@ -2,6 +2,7 @@
 
 #include "proxy/cli/arguments.h"
 #include "proxy/cli/findings.h"
+#include "proxy/cli/site.h"
 
 #include <stdlib.h>
 
@@ -19,5 +20,6 @@ int doctor_main(int argc, char **argv)
     examine_settings(&findings);
     examine_directory(&findings);
     examine_proxy(&findings);
+    examine_service(&findings);
     return findings.counts[PROBLEM] ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include "proxy/cli/arguments.h"
 #include "proxy/cli/control.h"
 #include "proxy/cli/jobs_client.h"
+#include "proxy/cli/site.h"
 #include "proxy/cli/status_text.h"
 #include "proxy/usage/usage.h"
 
@@ -131,6 +132,8 @@ int status_main(int argc, char **argv)
         print_status(status);
         json_decref(status);
     }
+    if (!as_json)
+        print_service_status();
     buffer_release(&response.raw);
     return is_absent || has_status ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -68,24 +68,20 @@ static void take_bets(const Planning *planning, JobKeys *bets, size_t most)
     keys_release(bets);
 }
 
-/* Whether a wished job was the user's already at the latest query, which left it out. */
-static bool lags_behind(const Planning *planning)
-{
-    const Plan *plan = planning->plan;
-    Facts facts = plan->fresh.count
-                      ? store_facts(planning->task->store, planning->task->requester.request->cluster,
-                                    plan->fresh.items[0])
-                      : (Facts){0};
-    return facts.mine && facts.offered <= plan->view.offered;
-}
-
-/* Tools go on to ask about the user's other jobs, so some of those are fetched along. */
+/* Tools that ask about one of the user's jobs go on to the others, so some of those are fetched along. */
 static void add_bets(const Planning *planning)
 {
     Plan *plan = planning->plan;
+    Store *store = planning->task->store;
+    uint64_t cluster = planning->task->requester.request->cluster;
+    Facts wished = plan->fresh.count ? store_facts(store, cluster, plan->fresh.items[plan->fresh.count - 1])
+                                     : (Facts){0};
+    if (plan->fresh.count && !wished.mine && planning->order->most_bets != SIZE_MAX)
+        return;
+    /* If the latest query knew of that job and left it out, it left out others. */
+    bool lags_behind = wished.mine && wished.offered <= plan->view.offered;
     JobKeys bets = {0};
-    Moment latest = store_offered_jobs(planning->task->store, planning->task->requester.request->cluster,
-                                       lags_behind(planning) ? 0 : plan->view.offered, &bets, &bets);
+    Moment latest = store_offered_jobs(store, cluster, lags_behind ? 0 : plan->view.offered, &bets, &bets);
     plan->view.offered = later_of(plan->view.offered, latest);
     size_t room = plan->view.size < LIMIT_JOBS_PER_VIEW ? LIMIT_JOBS_PER_VIEW - plan->view.size : 0;
     take_bets(planning, &bets, planning->order->most_bets < room ? planning->order->most_bets : room);

@@ -29,6 +29,7 @@ void demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
 
 void demand_note_sweep(ViewDemand *demand)
 {
+    demand->former_calls = demand->since_sweep.count;
     numbers_release(&demand->since_sweep);
     demand->former_worth = demand->worth;
     demand->worth = demand->rent = 0;
@@ -37,6 +38,11 @@ void demand_note_sweep(ViewDemand *demand)
 size_t demand_ids(const ViewDemand *demand)
 {
     return larger(demand->ids[0].jobs, demand->ids[1].jobs);
+}
+
+size_t demand_variety(const ViewDemand *demand)
+{
+    return larger(demand_ids(demand), larger(demand->since_sweep.count, demand->former_calls));
 }
 
 void demand_release(ViewDemand *demand)
@@ -71,7 +77,7 @@ static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
     Offer offer = {.tariff = miss->bulk,
                    .ids = jobs_in_sweep(demand, miss),
                    .replaces = miss->is_sweep_old ? worth : earlier_of(worth, for_changes),
-                   .calls = demand_ids(demand),
+                   .calls = demand_variety(demand),
                    .jobs_are_known = miss->was_submitted,
                    .may_cold_start = miss->may_cold_start && miss->is_sweep_old};
     return choice_for(cost_decide(&offer, &miss->sizes, miss->savings), REFRESH_SWEEP);

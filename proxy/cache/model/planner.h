@@ -33,8 +33,9 @@ typedef struct {
     NumberTable since_sweep; /* the different ones */
     Cost worth;              /* what those would have cost */
     Cost former_worth;       /* the same before the sweep, as the calls may come in bursts */
-    Cost rent;               /* what was paid since the sweep for calls that it would have served */
-    IdCount ids[2];          /* in the newer and the older half of recent_ids.h */
+    size_t former_calls;
+    Cost rent;      /* what was paid since the sweep for calls that it would have served */
+    IdCount ids[2]; /* in the newer and the older half of recent_ids.h */
     unsigned turn;
     size_t strangers; /* new ids that were not known as the user's, since the latest job list */
     unsigned vain_lists;
@@ -45,6 +46,8 @@ void demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
 void demand_note_sweep(ViewDemand *demand);
 /* How many jobs and tasks were asked about lately. */
 size_t demand_ids(const ViewDemand *demand);
+/* The same, or the different calls if those are more, as one id may have several spellings. */
+size_t demand_variety(const ViewDemand *demand);
 void demand_release(ViewDemand *demand);
 
 /* A call that its view cannot answer. */

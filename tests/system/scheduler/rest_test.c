@@ -135,6 +135,7 @@ Test(scheduler, rest_shows_every_state)
 Test(scheduler, rest_requests_share_one_refresh)
 {
     session_set("QSHIELD_INTERVAL=1h");
+    session_set("QSHIELD_WATCH=none");
     Job job = submitted((Job){.plan = PLAN_HELD});
     cr_assert(ran_printed(shimmed(ARGV("qshield", "jobs")), job.name));
     const char *const *lines =
