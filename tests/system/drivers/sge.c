@@ -99,6 +99,7 @@ static void random_call(Random *random, const Population *population, Words *arg
 Test(scheduler, debians_wrapper_scripts_are_sliced_too)
 {
     session_set("QSHIELD_INTERVAL=10m");
+    session_set("QSHIELD_WATCH=none");
     session_set("PATH=/usr/bin");
     const char *stage = getenv(LAB_STAGE_VARIABLE);
     environment_set(&session.environments[THROUGH_SHIMS],
@@ -131,6 +132,13 @@ static const char *member_of(const char *id, const char *name)
     return text ? text : "";
 }
 
+static void await_member(const char *id, const char *name, const char *part)
+{
+    const char *text = "";
+    WAIT_UNTIL(strstr(text = member_of(id, name), part));
+    cr_expect(strstr(text, part), "%s of job %s is %s, not %s", name, id, text, part);
+}
+
 static void as_root(const char *script)
 {
     lab_command(ARGV("run", "root", "sh", "-c", formatted("cd \"$SGE_ROOT/default/common\" && %s", script)));
@@ -144,6 +152,26 @@ Test(scheduler, a_cells_default_options_hide_no_job)
     const Ran *listed = shimmed(ARGV("qshield", "jobs", "--state", "held"));
     as_root("rm sge_qstat");
     cr_expect(ran_printed(listed, job.name), "%s%s", buffer_text(&listed->out), buffer_text(&listed->err));
+}
+
+Test(scheduler, jobs_say_why_they_ended)
+{
+    const char *exits = qsub("-h -N exits 'echo the last line; exit 3'");
+    const char *times_out = qsub("-l h_rt=1 sleep 600");
+    const char *deleted = qsub("sleep 600");
+    const char *stuck = qsub("-wd /nonexistent true");
+    await_member(exits, "stdout", formatted("%s/exits.o%s", session.directory, exits));
+    shimmed(ARGV("qrls", exits));
+    await_member(stuck, "stuck", "true");
+    await_member(stuck, "reason", "can't chdir to /nonexistent");
+    await_member(deleted, "state", "running");
+    shimmed(ARGV("qdel", stuck, deleted));
+    await_member(exits, "outcome", "exit");
+    cr_expect(ran_printed(shimmed(ARGV("qshield", "logs", exits)), "the last line"));
+    await_member(times_out, "outcome", "timeout");
+    await_member(deleted, "outcome", "cancelled");
+    cr_expect_eq(shimmed(ARGV("qshield", "wait", stuck))->status, 1);
+    await_member(stuck, "outcome", "not_started");
 }
 
 /* As after the id counter was reset: the next id has a record already. */
