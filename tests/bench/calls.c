@@ -50,7 +50,7 @@ void measure_call(const Scheduler *scheduler)
 
 void measure_scale(const Scheduler *scheduler)
 {
-    static const size_t JOBS[] = {1000, 10000, 70000, 230000, 700000};
+    const size_t JOBS[] = {scaled(1000), scaled(10000), scaled(70000), scaled(230000), scaled(700000)};
     enum { SIZES = COUNT_OF(JOBS) };
     Contender shims[SIZES];
     Contender *all[SIZES + 2];
@@ -81,6 +81,8 @@ void measure_scale(const Scheduler *scheduler)
     }
     report_target("median with the most jobs, over that with the fewest",
                   points[SIZES - 1].median / points[0].median, AT_MOST, 1.1);
+    if (is_short())
+        return;
     plot_write(PLOT, points, SIZES, quantile(&empty.dynamically_linked.times, 0.5),
                quantile(&empty.statically_linked.times, 0.5));
     report("plot", PLOT);
@@ -96,9 +98,10 @@ static const char *generate_accounting(size_t records)
 
 void measure_accounting(const Scheduler *scheduler)
 {
-    enum { RECORDS = 700000, WARMING_CALLS = 10, REAL_TURNS = 30, JOBS_A_TURN = 10 };
+    enum { WARMING_CALLS = 10, REAL_TURNS = 30, JOBS_A_TURN = 10 };
+    size_t records = scaled(700000);
     bench_begin_static(scheduler);
-    const char *history = generate_accounting(RECORDS);
+    const char *history = generate_accounting(records);
     act_as("root");
     must_run(ARGV("mv", history, formatted("%s/default/common/accounting", getenv("SGE_ROOT"))));
     act_as("user1");
@@ -112,7 +115,7 @@ void measure_accounting(const Scheduler *scheduler)
     await_rest();
     Random random = {1};
     for (size_t i = 0; i < (size_t)REAL_TURNS * JOBS_A_TURN; i++) {
-        size_t job = 1 + random_below(&random, RECORDS);
+        size_t job = 1 + random_below(&random, records);
         samples_add(&first.times, run_once(&first, job));
         samples_add(&again.times, run_once(&again, job));
         if (i % JOBS_A_TURN == 0)

@@ -52,7 +52,7 @@ static void report_waiting_cost(const pid_t *callers, size_t count)
 
 void measure_crowd(const Scheduler *scheduler)
 {
-    size_t count = number_from_environment("BENCH_CALLERS", CALLERS);
+    size_t count = number_from_environment("BENCH_CALLERS", scaled(CALLERS));
     /* On a machine that cannot carry the crowd, the kernel ends it: nothing of ours might get to run. */
     alarm(CROWD_SECONDS);
     bench_begin(scheduler, COUNTED);

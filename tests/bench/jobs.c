@@ -86,11 +86,12 @@ static void submit_share(size_t index, void *context)
 /* Doubles the jobs at each step. */
 static void submit_copies(const Batch *batch)
 {
+    Pattern copy = batch->scheduler->copy[batch->plan.held];
     batch->numbers[0] = submit_job(batch->scheduler, AROUND_SHIMS, batch->plan).number;
     for (size_t done = 1, step; done < batch->count; done += step) {
         step = (size_t)earlier_of(earlier_of((int64_t)done, (int64_t)(batch->count - done)), MOST_COPIES);
-        Ran ran = run_words(AROUND_SHIMS, pattern_with_numbers(batch->scheduler->copy, batch->numbers, step));
-        require(ran.status == 0, "%s failed: %s", batch->scheduler->copy[0], buffer_text(&ran.err));
+        Ran ran = run_words(AROUND_SHIMS, pattern_with_numbers(copy, batch->numbers, step));
+        require(ran.status == 0, "%s failed: %s", copy[0], buffer_text(&ran.err));
         Bytes output = buffer_bytes(&ran.out);
         for (size_t i = 0; i < step; i++)
             batch->numbers[done + i] = take_id(&output);
@@ -101,7 +102,7 @@ static void submit_copies(const Batch *batch)
 void submit_many(const Scheduler *scheduler, Plan plan, size_t count, Words *ids)
 {
     Batch batch = {scheduler, plan, count, allocate_shared(count * sizeof *batch.numbers)};
-    if (scheduler->copy && count && (plan.held || plan.deferred))
+    if (scheduler->copy[0] && count && (plan.held || plan.deferred))
         submit_copies(&batch);
     else
         side_by_side(SUBMITTERS, submit_share, &batch);

@@ -68,8 +68,10 @@ void measure_polling(const Scheduler *scheduler)
     act_as("user1");
     bench_begin(scheduler, COUNTED);
     submit_many(scheduler, (Plan){.held = true, .deferred = true}, JOBS, &poller.ids);
-    run_sweeps(&poller, "one sweep, directly", POLLED_DIRECTLY, 1);
-    run_sweeps(&poller, "no calls", LEFT_ALONE, 1);
+    if (!is_short()) {
+        run_sweeps(&poller, "one sweep, directly", POLLED_DIRECTLY, 1);
+        run_sweeps(&poller, "no calls", LEFT_ALONE, 1);
+    }
     run_sweeps(&poller, "the first sweep through the shims", POLLED, 1);
     if (!report_target("a cold start, real commands", (double)real_status_commands(), AT_MOST, 30))
         report_real_commands();

@@ -11,7 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LIVE_JOBS = 230000, MOST_JOBS = 700000 };
+#define LIVE_JOBS scaled(230000)
+#define MOST_JOBS scaled(700000)
 
 static void begin_with_jobs(const Scheduler *scheduler, size_t jobs)
 {
@@ -20,9 +21,11 @@ static void begin_with_jobs(const Scheduler *scheduler, size_t jobs)
     warm_cache(scheduler, jobs);
 }
 
-/* The next call starts a refresh. */
-static void end_round(const char *percent_changed)
+/* The next call then starts a refresh of all jobs, as the calls that it would replace cost twice as much. */
+static void expire(size_t jobs, const char *percent_changed)
 {
+    ask_about_all(jobs);
+    ask_about_all(jobs);
     if (percent_changed)
         standin(ARGV("change", percent_changed));
     require(shimmed(ARGV("qshield", "refresh"))->status == 0, "qshield refresh failed");
@@ -45,7 +48,7 @@ static void require_current(size_t jobs)
         buffer_printf(&ids, "%zu%s", job, job < jobs ? "," : "");
         buffer_add(&cached, buffer_bytes(&shimmed(ARGV("qstat", "-j", formatted("%zu", job)))->out));
     }
-    require(real_status_commands() == commands, "the refresh left jobs out");
+    require(real_status_commands() == commands, "the refresh left jobs out:\n%s", real_commands_text());
     const Ran *current = real(ARGV("qstat", "-j", buffer_text(&ids)));
     require(bytes_equal(buffer_bytes(&cached), buffer_bytes(&current->out)), "the refresh missed a change");
     buffer_release(&cached);
@@ -69,7 +72,7 @@ typedef struct {
 
 static void add_costs(Costs *costs, size_t jobs, const char *percent_changed, size_t listing_size)
 {
-    end_round(percent_changed);
+    expire(jobs, percent_changed);
     pid_t proxy = proxy_pid();
     double cpu = cpu_seconds(proxy);
     uint64_t written = process_figure(proxy, "io", "wchar");
@@ -119,12 +122,12 @@ void measure_refresh(const Scheduler *scheduler)
     double small = report_refresh(scheduler, MOST_JOBS / 10);
     report_refresh(scheduler, LIVE_JOBS);
     double large = report_refresh(scheduler, MOST_JOBS);
-    report_target("CPU time a job at 700,000, over that at 70,000", large / small, AT_MOST, 1.2);
+    report_target("CPU time a job with the most, over that with the fewest", large / small, AT_MOST, 1.2);
 }
 
 /*
- * A round ends for all formats at once, so the cached answer is in a second format, refreshed first. A call
- * in the format that is being refreshed waits for it; the one that starts the refresh shows how long.
+ * `qshield refresh` expires all formats at once, so the cached answer is in a second format, refreshed first.
+ * A call in the format that is being refreshed waits for it; the one that starts the refresh shows how long.
  */
 void measure_busy(const Scheduler *scheduler)
 {
@@ -139,7 +142,7 @@ void measure_busy(const Scheduler *scheduler)
     Samples waits = {0};
     pid_t proxy = proxy_pid();
     for (int i = 0; i < REFRESHES; i++) {
-        end_round("1");
+        expire(LIVE_JOBS, "1");
         run_once(&cached, 1);
         await_rest();
         Process starter = process_start(launch_by(THROUGH_SHIMS, ARGV("sh", "-c", "qstat -j 1 >/dev/null")));
@@ -189,8 +192,8 @@ void measure_memory(const Scheduler *scheduler)
     begin_with_jobs(scheduler, 1000);
     report_idle("with 1,000 jobs");
     begin_with_jobs(scheduler, MOST_JOBS);
-    report_peak("storing 700,000 jobs");
-    end_round("1");
+    report_peak(formatted("storing %zu jobs", MOST_JOBS));
+    expire(MOST_JOBS, "1");
     refresh();
     require_current(MOST_JOBS);
     report_peak("refreshing them");

@@ -73,6 +73,11 @@ bool is_short(void)
     return number_from_environment("BENCH_SHORT", 0);
 }
 
+size_t scaled(size_t jobs)
+{
+    return is_short() ? jobs / 20 : jobs;
+}
+
 void require(bool holds, const char *format, ...)
 {
     leave_if_interrupted();

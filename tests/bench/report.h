@@ -2,6 +2,7 @@
 #define QSHIELD_BENCH_REPORT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef enum { AT_MOST, AT_LEAST } Bound;
 
@@ -16,6 +17,8 @@ bool report_target(const char *label, double value, Bound bound, double target);
 void report_real_commands(void);
 /* Whether the measures are to take their short form. */
 bool is_short(void);
+/* A number of jobs, or in the short form a twentieth of it. */
+size_t scaled(size_t jobs);
 
 /* Ends the measure unless `holds`: a figure counts only if the answers were right. */
 void require(bool holds, const char *format, ...) __attribute__((format(printf, 2, 3)));

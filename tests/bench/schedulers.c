@@ -21,7 +21,7 @@ const Scheduler GRID_ENGINE = {
                  ">\"$SGE_ROOT/rest\" && qconf -Msconf \"$SGE_ROOT/rest\""),
     .deferred = ARGV("-a", "203701010000"),
     .array = ARGV("-t", "1-40"),
-    .copy = ARGV("qresub", "{ids,}"),
+    .copy = {ARGV("qresub", "{ids,}"), ARGV("sh", "-c", "qresub -h u {ids,} | grep submitted")},
     .release = ARGV("qrls", "{ids,}"),
     .cancel = ARGV("qdel", "{ids...}"),
     .task_id = "%.#",

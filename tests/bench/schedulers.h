@@ -35,8 +35,8 @@ typedef struct {
     Pattern deferred;
     Pattern array;
     Pattern sleep;
-    Pattern copy; /* optional: submits copies of waiting jobs, far faster */
-    Pattern pad;  /* optional: makes a thousand deferred job records, whose ids are not polled */
+    Pattern copy[2]; /* optional: submits copies of waiting jobs, far faster; without a hold, and with one */
+    Pattern pad;     /* optional: makes a thousand deferred job records, whose ids are not polled */
     Pattern release;
     Pattern cancel;
     Pattern erase; /* optional: cancels, and leaves no history */

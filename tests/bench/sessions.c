@@ -33,6 +33,7 @@ static void wrap_status_commands(const char *dialect)
         if (strcmp(command->dialect, dialect) == 0 &&
             (command->role == ROLE_STATUS || command->role == ROLE_MIXED))
             words_add(&argv, command->name);
+    words_add(&argv, "sdiag"); /* It has no shim, but the proxy counts jobs with it. */
     must_run(words_list(&argv));
     words_release(&argv);
 }
@@ -122,10 +123,11 @@ static size_t largest_view(void)
 /* The proxy stores only the jobs that are asked about, and a few more. */
 void ask_about_all(size_t jobs)
 {
-    enum { IDS_A_CALL = 5000 };
-    for (size_t first = 1; first <= jobs; first += IDS_A_CALL) {
+    static size_t turn;
+    size_t length = (jobs < 10000 ? jobs / 2 : 5000) - turn++ % 100;
+    for (size_t first = 1; first <= jobs; first += length) {
         Buffer ids = {0};
-        for (size_t job = first; job < first + IDS_A_CALL && job <= jobs; job++)
+        for (size_t job = first; job < first + length && job <= jobs; job++)
             buffer_printf(&ids, job > first ? ",%zu" : "%zu", job);
         Contender list = contender_running(THROUGH_SHIMS, ARGV("qstat", "-j", buffer_text(&ids)));
         run_once(&list, 1);

@@ -19,7 +19,7 @@ void disown_sessions(void);
 void add_held_jobs(const Scheduler *scheduler, size_t count);
 /* Asks about the jobs 1 to `jobs` until the proxy has stored all of them. */
 void warm_cache(const Scheduler *scheduler, size_t jobs);
-/* The same once, in long lists, on the stand-in. */
+/* The same once, on the stand-in, in long lists that no earlier call had. */
 void ask_about_all(size_t jobs);
 /* Waits until the proxy runs no query. */
 void await_rest(void);
