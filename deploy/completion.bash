@@ -12,6 +12,7 @@ _qshield() {
         case $subcommand:$previous in
             run:run | run:--) how=(-c) ;;
             run:* | config:--check) compopt -o default 2>/dev/null; return 0 ;;
+            site:--scheduler) how=(-W "slurm sge pbs torque lsf") ;;
             config:--user) how=(-u) ;;
             jobs:--state) how=(-W "queued held running suspended done failed ended") ;;
             jobs:--outcome) how=(-W "success exit signal timeout out_of_memory cancelled node_failure not_started") ;;

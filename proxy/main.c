@@ -12,6 +12,7 @@
 #include "proxy/cli/report.h"
 #include "proxy/cli/run.h"
 #include "proxy/cli/serve.h"
+#include "proxy/cli/site.h"
 #include "proxy/cli/status.h"
 #include "proxy/cli/wait.h"
 
@@ -37,6 +38,7 @@ static const struct {
     {"serve", serve_main, "run the proxy in the foreground"},
     {"config", config_main, "show the settings and where they came from, or check a file"},
     {"report", report_main, "list this host's users and their load, for admins"},
+    {"site", site_main, "run the site service, which watches the cluster for all users"},
     {"pass", pass_main, NULL},
 };
 

@@ -54,18 +54,15 @@ static const char VERSION_1[] =
 
 #define ADD_COLUMN(table, column) "ALTER TABLE " #table " ADD COLUMN " #column " DEFAULT 0;"
 #define ADD_TEXT(table, column) "ALTER TABLE " #table " ADD COLUMN " #column " DEFAULT '';"
-#define ADD_JOB_COLUMNS_2(table)                                                                             \
-    ADD_COLUMN(table, outcome)                                                                               \
-    ADD_COLUMN(table, signal)                                                                                \
-    ADD_COLUMN(table, stuck)                                                                                 \
-    ADD_COLUMN(table, awaits_person)                                                                         \
-    ADD_COLUMN(table, cpus)                                                                                  \
-    ADD_COLUMN(table, memory) ADD_COLUMN(table, time_limit) ADD_COLUMN(table, elapsed)                       \
-        ADD_COLUMN(table, cpu_time) ADD_COLUMN(table, peak_memory) ADD_TEXT(table, reason)                   \
-            ADD_TEXT(table, cluster) ADD_TEXT(table, stdout) ADD_TEXT(table, stderr)                         \
-                ADD_TEXT(table, work_dir)
 
 /* clang-format off */
+#define ADD_JOB_COLUMNS_2(table) \
+    ADD_COLUMN(table, outcome) ADD_COLUMN(table, signal) ADD_COLUMN(table, stuck) \
+    ADD_COLUMN(table, awaits_person) ADD_COLUMN(table, cpus) ADD_COLUMN(table, memory) \
+    ADD_COLUMN(table, time_limit) ADD_COLUMN(table, elapsed) ADD_COLUMN(table, cpu_time) \
+    ADD_COLUMN(table, peak_memory) ADD_TEXT(table, reason) ADD_TEXT(table, cluster) \
+    ADD_TEXT(table, stdout) ADD_TEXT(table, stderr) ADD_TEXT(table, work_dir)
+
 static const char VERSION_2[] =
     "ALTER TABLE fact ADD COLUMN found INTEGER NOT NULL DEFAULT 0;"
     "CREATE INDEX fact_found ON fact (found) WHERE found > 0;"

@@ -181,7 +181,7 @@ Test(scheduler, outcomes_after_the_ids_were_reset)
         lab_command(
             ARGV("run", "root", "sh", "-c", "echo $(($0 - 1)) >$SGE_ROOT/spool/qmaster/jobseqnum", id));
         DRIVER.server(SERVER_START);
-        await_server();
+        WAIT_UNTIL(real(ARGV("qstat"))->status == 0);
         cr_assert_str_eq(submit_by(route, "exit 7", ""), id);
         expect_failure(id, "exit", "exit status 7");
     }
