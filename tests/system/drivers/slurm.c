@@ -229,6 +229,33 @@ Test(scheduler, a_lagging_record_of_a_named_cluster_is_not_kept)
     real(ARGV("scancel", id));
 }
 
+enum { SWEPT = 40, FEW_COMMANDS = 12 };
+
+/* Asks twice about each task. */
+static void expect_few_commands(const char *const *call, const Job *array)
+{
+    session_set("QSHIELD_INTERVAL=1h");
+    session_set("QSHIELD_WATCH=none");
+    size_t before = real_status_commands();
+    for (uint64_t i = 0; i < 2 * (uint64_t)SWEPT; i++) {
+        Words argv = words_from(call);
+        words_adopt(&argv, formatted("%" PRIu64 "_%" PRIu64, array->number, 1 + i % SWEPT));
+        cr_expect_eq(shimmed(words_list(&argv))->status, 0);
+        words_release(&argv);
+    }
+    cr_expect_leq(real_status_commands() - before, FEW_COMMANDS, "%s", real_commands_text());
+    cr_expect_str_empty(rejected_views());
+}
+
+Test(scheduler, single_tasks_share_a_query)
+{
+    Population population = {0};
+    const Job *array = population_submit(&population, (Job){.plan = PLAN_HELD, .tasks = SWEPT});
+    expect_few_commands(ARGV("scontrol", "show", "job"), array);
+    if (real(ARGV("squeue", "--only-job-state"))->status == 0)
+        expect_few_commands(ARGV("squeue", "--only-job-state", "-j"), array);
+}
+
 /* `script` finds the real squeue in $real. */
 static void expect_jobs_behind_wrapper(const char *script)
 {
