@@ -106,6 +106,7 @@ const Dialect SLURM_DIALECT = {
     .read_details = slurm_read_details,
     .watch_command = slurm_watch_command,
     .read_watch = slurm_read_watch,
+    .plainer_watch_loads_all = true,
     .tariff = slurm_tariff,
     .count_command = slurm_count_command,
     .read_counts = slurm_read_counts,
