@@ -174,10 +174,10 @@ Test(marks, a_shared_dir_that_stays_slow_is_not_waited_for)
     /* Writers queue for this lock, as they do behind one that hangs. */
     int slow = open(session_path("run/" RUNTIME_SLOW_SHARE), O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     cr_assert_eq(flock(slow, LOCK_EX), 0);
+    expect_text(all_output(ARGV("qshield", "doctor")), "shared_dir hung");
     char *before = shared_content();
     cr_expect_eq(shimmed(ARGV("qdel", "1"))->status, 0);
     cr_expect_str_eq(shared_content(), before);
-    expect_text(all_output(ARGV("qshield", "doctor")), "shared_dir hung");
     close(slow);
     WAIT_UNTIL(access(session_path("run/" RUNTIME_SLOW_SHARE), F_OK) != 0);
     cr_expect_str_neq(shared_content(), before);
