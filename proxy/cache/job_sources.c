@@ -179,6 +179,8 @@ static bool begin_lookups(Survey *survey, const Programs *programs)
             wait_for(survey, step.list, step.due);
             return false;
         }
+        if (survey->demand->needs_no_watch)
+            lookup->requester.settings.watch = 0;
         survey->count += request->dialect == *dialect;
     }
     return true;

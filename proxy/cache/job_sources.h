@@ -21,6 +21,8 @@ typedef struct {
     bool is_following;
     /* It waits for news anyway, and should not hear of every slow refresh. */
     bool is_patient;
+    /* Nobody waits for a change, as with a scrape: a job list is good for the whole interval. */
+    bool needs_no_watch;
     Moment list_after; /* these two ask for more than the freshness rule gives; 0 for no more */
     Moment outcomes_after;
     DetailsNeed details; /* it shows the details of jobs with this need or more; NEED_NONE for none */
