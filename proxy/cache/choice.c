@@ -7,9 +7,6 @@
 #include "proxy/cache/fetch/watch.h"
 #include "proxy/cache/fetch/whole.h"
 
-/* With so many commands under way, more calls are likely to come while a fetch waits for its turn. */
-enum { CROWD = 3 };
-
 /* Of a job that went through the shims, a job list can tell only whether it is held. */
 #define LEARN_HOLDS_EVERY MINUTE
 #define LEARN_AGES_EVERY (2 * SECOND)
@@ -169,8 +166,8 @@ static Miss describe_miss(const Found *found)
     miss.is_passed_over = found->sliced.has_passed_over;
     miss.was_submitted = found->sliced.was_submitted;
     miss.changes = view->swept ? (size_t)(cluster_changes(cluster) - view->changes_taken) : 0;
-    miss.is_crowded = reading->request->call.reads_files || view->entry.task ||
-                      database->queue->running_in[LANE_SERVER] + database->queue->waiting_to_pay >= CROWD;
+    miss.is_crowded = reading->request->call.reads_files || database->queue->running_in[LANE_SERVER] ||
+                      database->queue->waiting_to_pay;
     miss.is_rationed = is_rationed(found);
     miss.may_list = may_inform(found, &cluster->job_list);
     miss.is_list_coming = cluster->job_list.task != NULL;

@@ -8,7 +8,7 @@ LINTED_PYTHON = $(shell find tests -name '*.py')
 .PHONY: lint format
 .SECONDARY: $(call objects_of,$(TEST_SOURCES))
 
-lint: $(patsubst %,$(LINT)/%.ok,$(call only,$(LINTED_C)))
+lint: lint-layers $(patsubst %,$(LINT)/%.ok,$(call only,$(LINTED_C)))
 	@for script in $(call only,$(LINTED_SHELL)); do echo "lint $$script"; shellcheck -x "$$script" || exit; done
 	@$(if $(call only,$(LINTED_PYTHON)),pyflakes3 $(call only,$(LINTED_PYTHON)))
 
