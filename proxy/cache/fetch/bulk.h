@@ -5,6 +5,6 @@
 #include "proxy/cache/fetch/publish.h"
 
 /* For a task's work. It sets the verdict. */
-BulkFindings bulk_fetch(ClusterTask *task, const BulkOrder *order);
+BulkFindings bulk_fetch(ClusterTask *base, const BulkOrder *order);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct {
     bool lacks_new_job;
 } BulkFindings;
 
-Publication publish_bulk(ClusterTask *task, const Plan *plan, Diff *diff, unsigned variant,
+Publication publish_bulk(ClusterTask *base, const Plan *plan, Diff *diff, unsigned variant,
                          BulkFindings *findings);
 /* Notes the suspects alone, so that the next plan leaves them out. */
 Publication publish_suspects(Task *task, const JobKeys *suspects);

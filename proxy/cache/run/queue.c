@@ -3,7 +3,6 @@
 #include "common/memory.h"
 
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Commands that hang hold their places, so there are enough for a burst to hang. */
@@ -83,18 +82,6 @@ static void detach(Task *task)
         task->entry->task = NULL;
 }
 
-static void release(Task *task)
-{
-    if (task->kind->release)
-        task->kind->release(task);
-    if (task->pinned)
-        task->pinned->pins--;
-    request_release(task->requester.request);
-    buffer_release(&task->latest.line);
-    buffer_release(&task->latest.errors);
-    free(task);
-}
-
 void queue_cancel(Task *task)
 {
     task->cancelled = true;
@@ -102,7 +89,7 @@ void queue_cancel(Task *task)
         return;
     queue_look_at_budget(task->queue);
     detach(task);
-    release(task);
+    task_release(task);
 }
 
 void queue_cancel_running(Queue *queue)
@@ -151,7 +138,7 @@ static void conclude(Task *task)
         wait_list_wake(&entry->waiting);
         entry->leftover = (Leftover){0};
     }
-    release(task);
+    task_release(task);
 }
 
 bool queue_collect(Queue *queue)

@@ -3,10 +3,23 @@
 #include "common/log.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 
 const char *requester_program(const Requester *requester)
 {
     return requester->program.text[0] ? requester->program.text : NULL;
+}
+
+void task_release(Task *task)
+{
+    if (task->kind->release)
+        task->kind->release(task);
+    if (task->pinned)
+        task->pinned->pins--;
+    request_release(task->requester.request);
+    buffer_release(&task->latest.line);
+    buffer_release(&task->latest.errors);
+    free(task);
 }
 
 Lane lane_for(const Request *request)

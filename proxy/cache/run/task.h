@@ -94,6 +94,9 @@ struct Task {
     void *hook_data;
 };
 
+/* For the queue. */
+void task_release(Task *task);
+
 /* Where the request's own command and its bulk command run. */
 Lane lane_for(const Request *request);
 
