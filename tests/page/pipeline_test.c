@@ -204,13 +204,13 @@ Test(page, shows_what_went_wrong)
  * jobs. */
 Test(page, then_shows_failures_from_before_it_opened)
 {
+    static const char OTHERS_JOBS[] = "for i in $(seq 105); do qsub -b y -o /dev/null -j y true; done; "
+                                      "while [ -n \"$(qstat -u user2)\" ]; do sleep 1; done";
     for (int i = 0; i < 5; i++)
         submit(AROUND_SHIMS, formatted("early%d", i), "exit 3", NULL, NULL);
     WAIT_UNTIL(!ran_printed(ask(AROUND_SHIMS, DRIVER.listing, NULL), "early"));
     if (scheduler() == &GRID_ENGINE)
-        lab_command(ARGV("run", "user2", "sh", "-c",
-                         "for i in $(seq 105); do qsub -b y -o /dev/null -j y true; done; "
-                         "while [ -n \"$(qstat -u user2)\" ]; do sleep 1; done"));
+        lab_command(ARGV("run", "user2", "sh", "-c", OTHERS_JOBS));
     open_through_tunnel();
     await_text(TEXT_OF("#shown"), "job");
     search_for("early");
