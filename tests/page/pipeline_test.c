@@ -200,17 +200,23 @@ Test(page, shows_what_went_wrong)
     cr_expect_str_empty(browser_exceptions());
 }
 
+static void finish_jobs_of_another_user(void)
+{
+    static const char BATCH[] = "for i in $(seq 15); do qsub -b y -shell n -o /dev/null -j y /bin/true; done; "
+                                "while qstat -u user2 | grep -q .; do sleep 0.5; done";
+    for (int batch = 0; batch < 7; batch++)
+        lab_command(ARGV("run", "user2", "sh", "-c", BATCH));
+}
+
 /* It runs after the other, whose job counts would include these. Grid Engine lists only the last 100 ended
  * jobs. */
 Test(page, then_shows_failures_from_before_it_opened)
 {
-    static const char OTHERS_JOBS[] = "for i in $(seq 105); do qsub -b y -o /dev/null -j y true; done; "
-                                      "while [ -n \"$(qstat -u user2)\" ]; do sleep 1; done";
     for (int i = 0; i < 5; i++)
         submit(AROUND_SHIMS, formatted("early%d", i), "exit 3", NULL, NULL);
     WAIT_UNTIL(!ran_printed(ask(AROUND_SHIMS, DRIVER.listing, NULL), "early"));
     if (scheduler() == &GRID_ENGINE)
-        lab_command(ARGV("run", "user2", "sh", "-c", OTHERS_JOBS));
+        finish_jobs_of_another_user();
     open_through_tunnel();
     await_text(TEXT_OF("#shown"), "job");
     search_for("early");
