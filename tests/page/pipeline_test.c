@@ -202,8 +202,9 @@ Test(page, shows_what_went_wrong)
 
 static void finish_jobs_of_another_user(void)
 {
-    static const char BATCH[] = "for i in $(seq 15); do qsub -b y -shell n -o /dev/null -j y /bin/true; done; "
-                                "while qstat -u user2 | grep -q .; do sleep 0.5; done";
+    static const char BATCH[] =
+        "for i in $(seq 15); do qsub -b y -shell n -o /dev/null -j y /bin/true; done; "
+        "while qstat -u user2 | grep -q .; do sleep 0.5; done";
     for (int batch = 0; batch < 7; batch++)
         lab_command(ARGV("run", "user2", "sh", "-c", BATCH));
 }

@@ -4,6 +4,13 @@
 
 #include <stdio.h>
 
+const char *page_report(void)
+{
+    return formatted("%s\n%s",
+                     browser_value("`${location.hash} ${document.body.innerText.replace(/\\s+/g, ' ')}`"),
+                     browser_exceptions());
+}
+
 Dashboard run_dashboard(void)
 {
     Buffer header = {0};

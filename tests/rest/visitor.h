@@ -19,8 +19,7 @@
     do {                                                                                                     \
         const char *value;                                                                                   \
         WAIT_UNTIL((value = browser_value(expression), matches));                                            \
-        cr_assert(matches, "%s should show %s, but is: %s\n%s", expression, expected, value,                 \
-                  browser_exceptions());                                                                     \
+        cr_assert(matches, "%s should show %s, but is: %s\n%s", expression, expected, value, page_report()); \
     } while (0)
 #define await_value(expression, expected) await_match(expression, expected, strcmp(value, expected) == 0)
 #define await_text(expression, part) await_match(expression, part, strstr(value, part))
@@ -29,6 +28,9 @@ typedef struct {
     int port;
     const char *token;
 } Dashboard;
+
+/* For a failure's message: the address, all the text in sight, and any exceptions. */
+const char *page_report(void);
 
 /* Runs `qshield dashboard`. */
 Dashboard run_dashboard(void);
