@@ -85,6 +85,7 @@ void search_for(const char *text)
     browser_value("document.activeElement.select()");
     browser_press("Backspace");
     browser_command("Input.insertText", json_pack("{s:s}", "text", text));
+    await_value(FIND("#search") ".value", text);
 }
 
 void prefer(const char *scheme)

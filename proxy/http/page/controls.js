@@ -36,7 +36,7 @@ function setUpControls() {
   element("step").onclick = () => address.change({ step: "" });
   searchBox.oninput = () => address.change({ search: searchBox.value });
   document.onkeydown = (event) => {
-    if (event.key !== "/" || event.target === searchBox || address.view.job) return;
+    if (event.key !== "/" || event.target === searchBox || element("details").matches("[open]")) return;
     event.preventDefault();
     searchBox.focus();
   };

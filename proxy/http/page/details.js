@@ -43,13 +43,15 @@ class JobDetails {
   dialog = /** @type {HTMLDialogElement} */ (element("details"));
 
   constructor() {
+    const close = () => address.change({ job: "", log: "" });
+    // A browser may skip `cancel` on Escape, and `close` comes only after the next keys.
+    this.dialog.oncancel = element("close").onclick = close;
     this.dialog.onclose = () => {
-      if (!this.dialog.open && this.id) address.change({ job: "", log: "" });
+      if (!this.dialog.open && this.id) close();
     };
     this.dialog.onclick = (event) => {
-      if (event.target === this.dialog) this.dialog.close();
+      if (event.target === this.dialog) close();
     };
-    element("close").onclick = () => this.dialog.close();
     for (const log of ["stdout", "stderr"]) element(log).onclick = () => address.change({ log });
   }
 
@@ -59,9 +61,9 @@ class JobDetails {
       Object.assign(this, { id, job: null, problem: "", usualStream: "" });
       this.log.stop();
       this.load();
+      if (id && !this.dialog.open) this.dialog.showModal();
     }
     if (!id) return this.dialog.close();
-    if (!this.dialog.open) this.dialog.showModal();
     this.job = jobs.sorted.find(({ job }) => job.id === id)?.job ?? this.job;
     this.draw();
   }
