@@ -112,8 +112,9 @@ static bool read_text_row(Bytes line, SgeRow *row)
 
 Verdict sge_read_text_rows(Reader *reader, SgeRowVisitor *visit, void *context)
 {
+    Bytes heading;
     Bytes line;
-    if (!reader_line(reader, &line) || !reader_line(reader, &line) || !bytes_starts(line, "----"))
+    if (!reader_line(reader, &heading) || !reader_line(reader, &line) || !bytes_starts(line, "----"))
         return VERDICT_DOUBTFUL;
     Verdict verdict = VERDICT_DATA;
     while (verdict == VERDICT_DATA && reader_line(reader, &line)) {
