@@ -391,7 +391,7 @@ Test(slurm_job_list, queries_for_all_users_give_nobody_the_means_to_imitate_a_ro
     free(args);
 }
 
-Test(slurm_job_list, the_count_is_an_upper_bound)
+Test(slurm_job_list, the_count_covers_live_and_ended_jobs)
 {
     for (const Release *const *release = RELEASES; *release; release++) {
         Recording recording = slurm_recording((*release)->recording);
@@ -405,6 +405,22 @@ Test(slurm_job_list, the_count_is_an_upper_bound)
         classified_release(&call);
         recording_release(&recording);
     }
+}
+
+Test(slurm_job_list, a_burst_of_submits_is_counted_at_once_and_only_once)
+{
+    Classified call = slurm_call(ARGV("squeue"));
+    for (int pending = 0; pending <= 1000; pending += 1000) {
+        char *text =
+            formatted("Jobs submitted: 1000\nJobs completed: 0\nJobs canceled:  0\nJobs failed:    0\n"
+                      "Jobs pending:   %d\nJobs running:   0\n",
+                      pending);
+        JobCounts counts;
+        cr_expect_eq(collect_counts(&call, output_of(text, "", 0), &counts), VERDICT_DATA);
+        cr_expect_eq(counts.cluster, 1000);
+        free(text);
+    }
+    classified_release(&call);
 }
 
 Test(slurm_job_list, amounts)

@@ -91,26 +91,33 @@ void slurm_count_command(const Invocation *invocation, Command *command)
     command->program = "sdiag";
 }
 
+typedef enum { SUBMITTED, COMPLETED, CANCELED, FAILED, PENDING, RUNNING, COUNTER_COUNT } Counter;
+
 /*
- * The pending and running jobs were counted up to 30 s ago. Any other job that the controller holds has been
- * submitted or has ended since, or ended shortly before, and so is in the counters that run from midnight.
+ * Pending and running jobs were counted up to 30 s ago, but the counters since midnight show a burst of
+ * submits at once. Ended jobs stay for five minutes; one a second is taken as the most.
  */
+static size_t estimate_jobs(const size_t *counters)
+{
+    enum { MOST_ENDED = 300 };
+    size_t ended = counters[COMPLETED] + counters[CANCELED] + counters[FAILED];
+    size_t counted = counters[PENDING] + counters[RUNNING];
+    size_t added = counters[SUBMITTED] > ended ? counters[SUBMITTED] - ended : 0;
+    return (counted > added ? counted : added) + (ended < MOST_ENDED ? ended : MOST_ENDED);
+}
+
 Verdict slurm_read_counts(const Invocation *invocation, Reader *reader, JobCounts *counts)
 {
     (void)invocation;
-    static const char *const COUNTERS[] = {"Jobs submitted:", "Jobs completed:", "Jobs canceled:",
-                                           "Jobs failed:",    "Jobs pending:",   "Jobs running:"};
-    enum { COUNTER_COUNT = sizeof COUNTERS / sizeof *COUNTERS };
+    static const char *const LABELS[COUNTER_COUNT] = {"Jobs submitted:", "Jobs completed:", "Jobs canceled:",
+                                                      "Jobs failed:",    "Jobs pending:",   "Jobs running:"};
+    size_t counters[COUNTER_COUNT] = {0};
     size_t found = 0;
-    size_t total = 0;
-    for (Bytes line; found < COUNTER_COUNT && reader_line(reader, &line);) {
-        if (bytes_take_prefix(&line, COUNTERS[found])) {
-            total += (size_t)slurm_whole_number(bytes_trim(line));
-            found++;
-        }
-    }
+    for (Bytes line; found < COUNTER_COUNT && reader_line(reader, &line);)
+        if (bytes_take_prefix(&line, LABELS[found]))
+            counters[found++] = (size_t)slurm_whole_number(bytes_trim(line));
     Verdict verdict = slurm_finish(reader, found == COUNTER_COUNT);
     if (verdict == VERDICT_DATA)
-        *counts = (JobCounts){.own = total, .cluster = total};
+        counts->own = counts->cluster = estimate_jobs(counters);
     return verdict;
 }
