@@ -47,6 +47,8 @@ void session_begin(const char *tree, const char *logged_path, const char *const 
     session.environments[THROUGH_SHIMS] = words_from(environment);
     session.environments[AROUND_SHIMS] = words_from(environment);
     session_set(lend(formatted("QSHIELD_DIR=%s", session.runtime)));
+    /* Other suites run as the same user, and their submits would expire this session's listings. */
+    session_set(lend(formatted("QSHIELD_SHARED_DIR=%s/.cache/qshield", session.directory)));
     /* Root is cached only if it asks, and not by variables that sudo may have brought along. */
     session_set("QSHIELD_CACHE=yes");
     session_set("SUDO_UID=0");

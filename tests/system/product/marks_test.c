@@ -154,15 +154,15 @@ Test(marks, each_submit_and_change_rewrites_the_shared_file)
     cr_expect_neq(access(session_path(".cache"), F_OK), 0);
     expect_announcement(ARGV("qsub", "true"));
     expect_announcement(ARGV("qsub", "true"));
-    expect_announcement(ARGV("qdel", "1"));
+    expect_announcement(ARGV("env", "-u", "QSHIELD_SHARED_DIR", "qdel", "1"));
 }
 
 Test(marks, a_missing_or_unwritable_shared_dir_fails_no_call)
 {
     write_text(session_path("file"), "");
     for (const char *const *home = ARGV("gone", "file"); *home; home++) {
-        const Ran *ran =
-            shimmed(ARGV("env", formatted("HOME=%s", session_path(*home)), "qsub", "-terse", "true"));
+        const Ran *ran = shimmed(ARGV("env", "-u", "QSHIELD_SHARED_DIR",
+                                      formatted("HOME=%s", session_path(*home)), "qsub", "-terse", "true"));
         cr_expect(ran->status == 0 && ran->out.size == 2 && !ran->err.size);
     }
     cr_expect_neq(access(session_path("gone"), F_OK), 0);
