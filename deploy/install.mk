@@ -12,6 +12,10 @@ INSTALLED_PROGRAMS = $(PROGRAM):bin/qshield $(SHIM):libexec/qshield/shim deploy/
 INSTALLED_DATA = \
     deploy/site.conf:share/qshield/site.conf \
     deploy/redis.acl:share/qshield/redis.acl \
+    deploy/redis-service.acl:share/qshield/redis-service.acl \
+    deploy/monitoring/prometheus-service.yml:share/qshield/prometheus-service.yml \
+    deploy/qshield-site.service.in:lib/systemd/system/qshield-site.service \
+    deploy/qshield.sysusers:lib/sysusers.d/qshield.conf \
     deploy/cron.in:share/qshield/cron \
     deploy/profile.sh.in:share/qshield/profile.sh \
     deploy/profile.csh.in:share/qshield/profile.csh \
