@@ -124,6 +124,7 @@ static void show_metrics(Exchange *exchange)
         scrape->job_sources = job_sources_of(exchange, NULL);
     /* Submits show with the next round, so that a short scrape interval costs no more queries. */
     scrape->demand.is_following = true;
+    scrape->demand.needs_no_watch = true;
     JobLookup look = job_sources_look_up(scrape->job_sources, &scrape->demand, read_counts, scrape);
     Moment limit = exchange->arrived + SCRAPE_PATIENCE;
     if (look.outcome == JOBS_PENDING && clock_now() < limit) {
