@@ -20,12 +20,14 @@ static void weigh_member(void *context, JobKey key, Member member)
     /* A dump of the cluster costs the same however many jobs are kept from it. */
     bool is_wanted = recent_ids_has(planning->order->recent_ids, request->view_id, key) ||
                      (request->call.scope == SCOPE_CLUSTER && member.stamp > planning->task->began - HOUR);
-    /* A listing shows its suspects anew each time. */
-    if (!is_wanted || plan->keys.count >= LIMIT_JOBS_PER_VIEW ||
-        (member.suspect && request->call.scope != SCOPE_IDS))
+    /* A suspect that nobody asked about must not come back as a bet. A listing shows its suspects anew. */
+    bool stays_out = member.suspect && request->call.scope == SCOPE_IDS;
+    if (stays_out)
+        keys_add(&planning->suspects, key);
+    if (!is_wanted || plan->keys.count >= LIMIT_JOBS_PER_VIEW || (member.suspect && !stays_out))
         keys_add(&plan->dropped, key);
-    else
-        keys_add(member.suspect ? &planning->suspects : &plan->keys, key);
+    else if (!stays_out)
+        keys_add(&plan->keys, key);
 }
 
 static Member member_of(const Planning *planning, JobKey key)
