@@ -53,7 +53,8 @@ static void note_ids(const Found *found, Cost cost)
         new_ids.jobs +=
             operand->job == operand->key ? is_new : recent_ids_note(recent, request->view_id, operand->job);
     }
-    demand_note_call(&found->view->demand, request->whole_id, cost, new_ids, turn);
+    found->attempts->is_first_since_sweep =
+        demand_note_call(&found->view->demand, request->whole_id, cost, new_ids, turn);
     found->view->used = reading->now;
 }
 
@@ -63,8 +64,10 @@ void choice_note_call(const Found *found)
         return;
     found->attempts->was_noted = true;
     Cost cost = own_cost(found);
-    if (!found->reading.request->call.reads_files)
-        found->reading.cluster->savings += SAVED_PER_CALL * cost;
+    if (!found->reading.request->call.reads_files) {
+        found->reading.cluster->savings += cost_saved_by(cost);
+        found->reading.cluster->called_since_watch += cost;
+    }
     if (found->view)
         note_ids(found, cost);
 }
@@ -125,7 +128,7 @@ static Choice consider_watch(const Found *found, const Candidate *best, Cost sav
     Duration learn_every =
         best->was_submitted || !request->call.operand_count ? LEARN_HOLDS_EVERY : LEARN_AGES_EVERY;
     WatchOffer offer = {
-        .saves = saves,
+        .saves = is_for_job_list(found) ? saves : earlier_of(saves, cluster->called_since_watch),
         .calls = found->view ? demand_variety(&found->view->demand) : 1,
         .is_worth_learning = best->is_unlisted && reading->now - cluster->job_list.succeeded > learn_every,
         .jobs_are_known = best->was_submitted,
@@ -160,6 +163,8 @@ static Miss describe_miss(const Found *found)
     miss.job_list = request_tariff(reading->request, QUERY_JOB_LIST);
     miss.is_sweep_old = freshness_by_age(&terms, view->swept, KEEP_USUAL) != FRESH ||
                         (found_best(found)->freshness == UNCONFIRMED && view->swept < reading->arrived);
+    miss.is_unconfirmed = found->sliced.miss == MISS_NONE && found->sliced.freshness == UNCONFIRMED;
+    miss.is_first_since_sweep = found->attempts->is_first_since_sweep;
     miss.is_covered = found->sliced.miss != MISS_UNCOVERED;
     miss.is_repeat = found->attempts->is_repeat;
     miss.is_stranger = found->sliced.has_stranger;
@@ -269,6 +274,7 @@ static void start_job_list(const Found *found, bool is_cold_start)
         found->view->demand.strangers = 0;
         found->view->demand.vain_lists++;
     }
+    found->reading.cluster->called_since_watch = 0;
     job_list_start(found->reading.cluster, found->requester, is_cold_start);
 }
 
@@ -276,6 +282,8 @@ void choice_start(const Found *found, Choice choice)
 {
     Cluster *cluster = found->reading.cluster;
     switch (choice.refresh) {
+    case REFRESH_NONE:
+        break;
     case REFRESH_OWN:
         start_own(found);
         break;
@@ -294,6 +302,7 @@ void choice_start(const Found *found, Choice choice)
         start_job_list(found, choice.is_cold_start);
         break;
     case REFRESH_WATCH:
+        cluster->called_since_watch = 0;
         watch_start(cluster, found->requester);
         break;
     }

@@ -8,6 +8,7 @@
 typedef struct {
     bool was_noted; /* in its view's demand */
     bool is_repeat; /* its ids had been asked about before */
+    bool is_first_since_sweep;
     bool has_missed;
     bool was_stranger;
     Moment wished; /* when it first asked for its view to be refreshed */

@@ -302,3 +302,22 @@ Test(freshness, a_job_shown_by_id_is_in_the_next_listing)
         }
     }
 }
+
+Test(planner, a_slow_round_of_many_jobs_costs_few_commands_though_jobs_end)
+{
+    enum { JOBS = 500, PER_SECOND = 10 };
+    for (Kind kind = 0; kind < NEW_SLURM; kind++) {
+        begin(kind);
+        submit_jobs(JOBS, true);
+        cr_expect_leq(poll_each(FORMAT_DETAILS, 1, JOBS, JOBS / PER_SECOND * SECOND), COLD_START_COMMANDS,
+                      "%d:%s", kind, story());
+        size_t used = 0;
+        for (uint64_t first = 1; first < JOBS; first += 5 * PER_SECOND) {
+            world_change(first, false, true);
+            used += poll_each(FORMAT_DETAILS, first + 1, 5 * PER_SECOND - 1, 5 * SECOND);
+        }
+        cr_expect_leq(used, JOBS / 20, "%d:%s", kind, story());
+        expect_no_heavier("a slow round");
+        world_end();
+    }
+}

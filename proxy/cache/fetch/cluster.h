@@ -51,6 +51,7 @@ typedef struct {
 
     Cost savings;
     Tally watch_saves;
+    Cost called_since_watch; /* what the calls would have cost: a watch has to be earned too */
     Measure own_jobs;
     Measure all_jobs;
     Moment counted;

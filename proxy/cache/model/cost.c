@@ -34,6 +34,11 @@ Cost cost_of(Tariff tariff, size_t ids, const Sizes *sizes)
     return price_of(tariff, size_loaded(tariff, ids, sizes).expected);
 }
 
+Cost cost_saved_by(Cost own_cost)
+{
+    return own_cost * 7 / 4;
+}
+
 /* Estimates are rough, and the caller's own command needs neither cutting nor a self-check. */
 bool is_clearly_cheaper(Cost price, Cost alternative)
 {

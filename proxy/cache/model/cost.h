@@ -11,8 +11,7 @@
 /* The server's work, in bytes moved. */
 typedef int64_t Cost;
 
-/* Each call adds twice its own command's cost to the savings, and each query takes its cost from them. */
-enum { SAVED_PER_CALL = 2 };
+/* Calls add to the savings, and each query takes its cost from them. */
 #define FIRST_SAVINGS ((Cost)200000)
 /* Fewer different calls than this may be all that ever come. */
 enum { MANY_CALLS = 5 };
@@ -31,6 +30,8 @@ typedef struct {
 
 /* Of a query for `ids` jobs, at the expected sizes. */
 Cost cost_of(Tariff tariff, size_t ids, const Sizes *sizes);
+/* What a call adds to the savings: less than twice its own cost, as tariffs are estimates. */
+Cost cost_saved_by(Cost own_cost);
 bool is_clearly_cheaper(Cost price, Cost alternative);
 
 /* A query that would serve several calls. */

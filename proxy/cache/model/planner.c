@@ -1,7 +1,7 @@
 #include "proxy/cache/model/planner.h"
 
 /* Beyond so many, every call counts as a different one. */
-enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8, RENEWALS_SAVED_BY_LEARNING = 8 };
+enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8, LARGE_VIEW = 20, RENEWALS_SAVED_BY_LEARNING = 8 };
 
 static const Choice OWN = {REFRESH_OWN, false};
 
@@ -10,7 +10,7 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-void demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn)
+bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn)
 {
     if (turn != demand->turn) {
         demand->ids[1] = turn == demand->turn + 1 ? demand->ids[0] : (IdCount){0};
@@ -21,10 +21,11 @@ void demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
     demand->ids[0].jobs += new_ids.jobs;
     demand->calls++;
     if (numbers_find(&demand->since_sweep, call))
-        return;
+        return false;
     demand->worth += own_cost;
     if (demand->since_sweep.count < MOST_CALLS_TOLD_APART)
         numbers_put(&demand->since_sweep, call);
+    return true;
 }
 
 void demand_note_sweep(ViewDemand *demand)
@@ -72,11 +73,14 @@ static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
 {
     if (miss->is_rationed && demand_ids(demand) > miss->operands)
         return (Choice){REFRESH_SWEEP, false};
-    Cost for_changes = later_of(demand->rent + own_cost(miss), (Cost)miss->changes * own_cost(miss));
+    size_t changed = miss->changes < demand_ids(demand) ? miss->changes : demand_ids(demand);
+    Cost for_changes = (Cost)(changed / larger(miss->operands, 1)) * own_cost(miss);
     Cost worth = later_of(demand->worth, demand->former_worth);
     Offer offer = {.tariff = miss->bulk,
                    .ids = jobs_in_sweep(demand, miss),
-                   .replaces = miss->is_sweep_old ? worth : earlier_of(worth, for_changes),
+                   .replaces = later_of(for_changes, miss->is_sweep_old
+                                                         ? worth
+                                                         : earlier_of(worth, demand->rent + own_cost(miss))),
                    .calls = demand_variety(demand),
                    .jobs_are_known = miss->was_submitted,
                    .may_cold_start = miss->may_cold_start && miss->is_sweep_old};
@@ -103,7 +107,7 @@ static Choice consider_job_list(const ViewDemand *demand, const Miss *miss)
 
 static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
 {
-    Choice choice = miss->is_repeat ? consider_sweep(demand, miss) : OWN;
+    Choice choice = miss->is_repeat || miss->is_covered ? consider_sweep(demand, miss) : OWN;
     if (choice.refresh != REFRESH_OWN || demand_ids(demand) <= miss->operands)
         return choice;
     Cost fetch = cost_of(miss->bulk, miss->operands * miss->jobs_per_id, &miss->sizes);
@@ -117,15 +121,35 @@ static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
                                                                          : (Choice){REFRESH_FETCH, false};
 }
 
+static Choice choose_for_listed(const ViewDemand *demand, const Miss *miss)
+{
+    bool sweep_may_help = !miss->is_passed_over && (miss->is_sweep_old || !miss->is_stranger);
+    Choice choice = sweep_may_help ? consider_sweep(demand, miss) : OWN;
+    return choice.refresh == REFRESH_OWN && miss->is_stranger ? consider_job_list(demand, miss) : choice;
+}
+
+/*
+ * A tool that goes slowly round many jobs earns a sweep before it is back at any of them. Confirming each job
+ * by itself meanwhile would save nothing, and would gain less time than the tool takes to come round.
+ */
+static bool can_await_sweep(const ViewDemand *demand, const Miss *miss)
+{
+    Cost sweep = cost_of(miss->bulk, jobs_in_sweep(demand, miss), &miss->sizes);
+    /* While new ids still come, the round is longer than it looks. */
+    bool will_be_earned =
+        !miss->is_repeat ||
+        is_clearly_cheaper(sweep, (Cost)(demand_ids(demand) / miss->operands) * own_cost(miss));
+    return miss->is_unconfirmed && miss->is_first_since_sweep && demand_ids(demand) >= LARGE_VIEW &&
+           will_be_earned;
+}
+
 Choice planner_choose(const ViewDemand *demand, const Miss *miss)
 {
     if (demand->calls < 2)
         return OWN;
-    if (miss->scope == SCOPE_IDS)
-        return choose_for_ids(demand, miss);
-    bool sweep_may_help = !miss->is_passed_over && (miss->is_sweep_old || !miss->is_stranger);
-    Choice choice = sweep_may_help ? consider_sweep(demand, miss) : OWN;
-    return choice.refresh == REFRESH_OWN && miss->is_stranger ? consider_job_list(demand, miss) : choice;
+    Choice choice = miss->scope == SCOPE_IDS ? choose_for_ids(demand, miss) : choose_for_listed(demand, miss);
+    bool is_for_one = choice.refresh == REFRESH_OWN || choice.refresh == REFRESH_FETCH;
+    return is_for_one && can_await_sweep(demand, miss) ? (Choice){REFRESH_NONE, false} : choice;
 }
 
 Cost planner_renewal_cost(const ViewDemand *demand, const Miss *miss)

@@ -7,6 +7,7 @@
 
 /* The ways in which an answer can be renewed. */
 typedef enum {
+    REFRESH_NONE,     /* not yet: the answer is only unconfirmed, and a sweep is being earned */
     REFRESH_OWN,      /* the caller's own command, stored whole */
     REFRESH_FETCH,    /* the view's bulk command, for some ids */
     REFRESH_SWEEP,    /* the same for all of the view */
@@ -41,8 +42,9 @@ typedef struct {
     unsigned vain_lists;
 } ViewDemand;
 
-/* `new_ids` and `turn` are from recent_ids.h. */
-void demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
+/* `new_ids` and `turn` are from recent_ids.h. Returns whether the call is the first of its kind since the
+ * sweep. */
+bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
 void demand_note_sweep(ViewDemand *demand);
 /* How many jobs and tasks were asked about lately. */
 size_t demand_ids(const ViewDemand *demand);
@@ -62,6 +64,8 @@ typedef struct {
     Cost savings;
 
     bool is_sweep_old;   /* too old for this caller, whatever became of its jobs */
+    bool is_unconfirmed; /* its slice is, and nothing worse */
+    bool is_first_since_sweep;
     bool is_covered;     /* the view has each of its jobs, however old */
     bool is_repeat;      /* each was asked about before */
     bool is_stranger;    /* one that the view lacks is not known as the user's */

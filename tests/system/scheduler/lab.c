@@ -1,8 +1,8 @@
 #include "tests/system/scheduler/lab.h"
 
+#include "common/commands.h"
 #include "common/files.h"
 #include "common/limits.h"
-#include "common/commands.h"
 #include "tests/system/relay.h"
 
 #include <criterion/criterion.h>
@@ -65,6 +65,8 @@ static void wrap_real_commands(const char *folder)
     for (const ShimmedCommand *command = SHIMMED_COMMANDS; command->name; command++)
         if (strcmp(command->dialect, DRIVER.dialect) == 0)
             words_add(&argv, command->name);
+    if (strcmp(DRIVER.dialect, "slurm") == 0)
+        words_add(&argv, "sdiag");
     output_in_lab(words_list(&argv));
     words_release(&argv);
 }

@@ -123,6 +123,7 @@ Test(scheduler, the_call_after_garbage_in_the_store_is_right)
     proxy_kill();
     scribble_over_store();
     expect_right_answers(&population);
+    expect_right_answers(&population);
     size_t before = real_status_commands();
     expect_right_answers(&population);
     cr_expect_eq(real_status_commands(), before, "caching did not resume:\n%s", real_commands_text());

@@ -36,6 +36,7 @@ static void expect_slicing(void)
 Test(scheduler, known_unknown_finished_and_mixed_ids)
 {
     session_set("QSHIELD_INTERVAL=30m");
+    session_set("QSHIELD_WATCH=none");
     lift_budget();
     Population population = {0};
     submit_jobs(THROUGH_SHIMS, &population, PLAN_HELD, 2);
@@ -92,6 +93,7 @@ static void check_tool_call(ToolCall call, void *context)
 Test(scheduler, calls_of_workflow_tools)
 {
     session_set("QSHIELD_INTERVAL=30m");
+    session_set("QSHIELD_WATCH=none");
     lift_budget();
     Population population = {0};
     submit_jobs(AROUND_SHIMS, &population, PLAN_HELD, 3);
@@ -137,16 +139,26 @@ static void random_format(Random *random, const Population *population, Words *a
 Test(scheduler, random_calls)
 {
     session_set("QSHIELD_INTERVAL=30m");
+    session_set("QSHIELD_WATCH=none");
     lift_budget();
     Population population = {0};
     populate(&population);
-    Random random = {number_from_environment("TEST_SEED", 1)};
-    size_t calls = number_from_environment("TEST_CALLS", 5000);
-    for (size_t i = 0; i < calls; i++) {
-        Words argv = {0};
-        (DRIVER.random_call ? DRIVER.random_call : random_format)(&random, &population, &argv);
-        expect_same(random_one_in(&random, 5) ? STREAMS_ONE_FILE : STREAMS_APART, &argv);
-        words_release(&argv);
+    /* The first pass earns the bulk queries, the second their trust, and the third gets slices. */
+    enum { PASSES = 3 };
+    int64_t hits_before = 0;
+    size_t calls = number_from_environment("TEST_CALLS", 5000) / 2;
+    for (int pass = 0; pass < PASSES; pass++) {
+        Random random = {number_from_environment("TEST_SEED", 1)};
+        shimmed(ARGV("qshield", "refresh"));
+        hits_before = pass ? proxy_counter("calls", "hit") : 0;
+        for (size_t i = 0; i < calls; i++) {
+            Words argv = {0};
+            (DRIVER.random_call ? DRIVER.random_call : random_format)(&random, &population, &argv);
+            expect_same(random_one_in(&random, 5) ? STREAMS_ONE_FILE : STREAMS_APART, &argv);
+            words_release(&argv);
+        }
     }
+    fprintf(stderr, "%s: %" PRId64 " hits in the last pass of %zu\n", DRIVER.dialect,
+            proxy_counter("calls", "hit") - hits_before, calls);
     expect_slicing();
 }
