@@ -43,6 +43,23 @@ void store_each_job(Store *store, SourceId source, const JobFilter *filter, JobV
     }
 }
 
+DetailsNeed store_first_job(Store *store, SourceId source, KeyRange keys, bool with_old, JobVisitor *visit,
+                            void *context)
+{
+    sqlite3_stmt *row =
+        SQL(store,
+            "SELECT " JOB_COLUMNS ", details_need FROM job"
+            "  WHERE source = ?1 AND key BETWEEN ?2 AND ?3 AND (?4 OR NOT hidden) ORDER BY key",
+            INTEGER(source), INTEGER(keys.first), INTEGER(keys.last), INTEGER(with_old));
+    if (!sql_row(store, row))
+        return NEED_NONE;
+    JobInfo job = job_from_row(row);
+    visit(context, &job);
+    DetailsNeed need = (DetailsNeed)sqlite3_column_int(row, JOB_COLUMN_COUNT);
+    sqlite3_reset(row);
+    return need;
+}
+
 void store_each_count(Store *store, SourceId source, CountVisitor *visit, void *context)
 {
     sqlite3_stmt *row =

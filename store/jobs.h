@@ -67,6 +67,9 @@ typedef bool JobVisitor(void *context, const JobInfo *job);
 
 /* In key order. */
 void store_each_job(Store *store, SourceId source, const JobFilter *filter, JobVisitor *visit, void *context);
+/* Visits the first in the range, if there is one, and returns its need. */
+DetailsNeed store_first_job(Store *store, SourceId source, KeyRange keys, bool with_old, JobVisitor *visit,
+                            void *context);
 
 typedef void CountVisitor(void *context, Bytes queue, JobState state, size_t count);
 

@@ -9,13 +9,6 @@ enum {
     USAGE_LAG_SECONDS = 5,
 };
 
-DetailsNeed store_details_need(Store *store, SourceId source, JobKey key)
-{
-    return (DetailsNeed)sql_number(store,
-                                   SQL(store, "SELECT details_need FROM job WHERE source = ?1 AND key = ?2",
-                                       INTEGER(source), INTEGER(key)));
-}
-
 size_t store_ask_details(Store *store, SourceId source, KeyRange keys, DetailsNeed least)
 {
     return SQL_RUN(

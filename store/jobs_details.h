@@ -10,7 +10,6 @@
 /* One query is about this many jobs at most, which bounds its cost whatever the user has queued. */
 enum { DETAILS_PER_QUERY = 200 };
 
-DetailsNeed store_details_need(Store *store, SourceId source, JobKey key);
 /* Puts those of these jobs whose need is `least` or more first in the next query. Returns how many there
  * were. */
 size_t store_ask_details(Store *store, SourceId source, KeyRange keys, DetailsNeed least);

@@ -28,6 +28,7 @@ struct JobSources {
     Words environment;
     Programs programs;
     Moment searched;
+    Moment other_hosts_checked;
     bool is_searching;
     Programs found; /* the worker's, while it searches */
 };
@@ -149,6 +150,7 @@ typedef struct {
     JobDemand *demand;
     JobLookup result;
     Moment now;
+    bool skips_other_hosts;
     Lookup lookups[MOST_SOURCES];
     size_t count;
 } Survey;
@@ -181,6 +183,8 @@ static bool begin_lookups(Survey *survey, const Programs *programs)
         }
         if (survey->demand->needs_no_watch)
             lookup->requester.settings.watch = 0;
+        if (survey->skips_other_hosts)
+            lookup->requester.settings.shared_dir[0] = '\0';
         survey->count += request->dialect == *dialect;
     }
     return true;
@@ -355,11 +359,16 @@ JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobRea
     survey.demand = demand;
     survey.now = clock_now();
     survey.count = 0;
+    /* The check needs a worker, which would double the cost of a request. */
+    survey.skips_other_hosts =
+        demand->denies_no_job && demand->arrived - job_sources->other_hosts_checked < SECOND;
     survey.result = (JobLookup){.wait_list = job_news(cache), .due = survey.now + LONGEST_SLEEP};
     if (!knows_programs(job_sources, survey.now)) {
         survey.result.outcome = JOBS_PENDING;
     } else if (begin_lookups(&survey, &job_sources->programs) && survey.count) {
         read_store(&survey, read, context);
+        if (!survey.skips_other_hosts && survey.result.outcome == JOBS_READY)
+            job_sources->other_hosts_checked = later_of(job_sources->other_hosts_checked, demand->arrived);
     } else if (survey.result.outcome != JOBS_PENDING) {
         survey.result.outcome = JOBS_NO_SCHEDULER;
         describe_absence(&job_sources->programs, survey.result.problem);

@@ -23,6 +23,8 @@ typedef struct {
     bool is_patient;
     /* Nobody waits for a change, as with a scrape: a job list is good for the whole interval. */
     bool needs_no_watch;
+    /* Its answer denies no job, so it may miss what other hosts submitted in the last second. */
+    bool denies_no_job;
     Moment list_after; /* these two ask for more than the freshness rule gives; 0 for no more */
     Moment outcomes_after;
     DetailsNeed details; /* it shows the details of jobs with this need or more; NEED_NONE for none */

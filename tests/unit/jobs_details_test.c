@@ -10,6 +10,17 @@ static DetailsNeed greatest_need(void)
     return store_greatest_need(jobs.store, jobs.update.source);
 }
 
+static bool ignore_job(void *context, const JobInfo *job)
+{
+    (void)context, (void)job;
+    return false;
+}
+
+static DetailsNeed need_of(JobKey key)
+{
+    return store_first_job(jobs.store, jobs.update.source, (KeyRange){key, key}, false, ignore_job, NULL);
+}
+
 Test(job_details, they_are_fetched_once_and_outlast_the_job)
 {
     publish_job_list(JOB_LIST(job_in(KEY, JOB_QUEUED)));
@@ -68,7 +79,7 @@ Test(job_details, a_query_is_bounded_and_has_the_asked_job)
     JobKey last = job_plain(1000);
     cr_expect_eq(store_ask_details(jobs.store, jobs.update.source, keys_meant_by(last), NEED_USAGE), 1);
     cr_expect_eq(publish_details(NULL, 0), DETAILS_PER_QUERY);
-    cr_expect_eq(store_details_need(jobs.store, jobs.update.source, last), NEED_NONE);
+    cr_expect_eq(need_of(last), NEED_NONE);
     cr_expect_eq(greatest_need(), NEED_WAITING);
 }
 
@@ -81,9 +92,9 @@ Test(job_details, usage_waits_until_a_job_is_opened_and_may_lag)
     cr_expect_eq(publish_details(NULL, 0), 0);
     store_ask_details(jobs.store, jobs.update.source, keys_meant_by(KEY), NEED_USAGE);
     cr_expect_eq(publish_details(NULL, 0), 21);
-    cr_expect_eq(store_details_need(jobs.store, jobs.update.source, KEY), NEED_USAGE);
+    cr_expect_eq(need_of(KEY), NEED_USAGE);
     store_ask_details(jobs.store, jobs.update.source, keys_meant_by(KEY), NEED_USAGE);
     publish_details(JOB_LIST({.key = KEY, .state = JOB_DONE, .resources.cpu_milliseconds = 1500}));
     cr_expect_eq(stored_job(KEY).resources.cpu_milliseconds, 1500);
-    cr_expect_eq(store_details_need(jobs.store, jobs.update.source, KEY), NEED_NONE);
+    cr_expect_eq(need_of(KEY), NEED_NONE);
 }

@@ -47,7 +47,7 @@ static void show_summary(Exchange *exchange)
     JobsRequest *request = exchange->state;
     if (!request->job_sources)
         request->job_sources = job_sources_of(exchange, NULL);
-    request->demand.wants_history = true;
+    request->demand.wants_history = request->demand.denies_no_job = true;
     JobLookup look =
         look_up_jobs(exchange, request->job_sources, &request->demand, read_summary, &request->json);
     if (look.outcome == JOBS_READY)

@@ -44,10 +44,10 @@ void find_job(FoundJob *found, Store *store, const Sources *sources, Bytes id, b
         JobKey key = key_of_id(source->dialect, id);
         if (key == JOB_NONE)
             continue;
-        store_each_job(store, source->id, &(JobFilter){.keys = keys_meant_by(key), .with_old = with_old},
-                       take_first, &(Finding){found, source->dialect, key});
+        DetailsNeed need = store_first_job(store, source->id, keys_meant_by(key), with_old, take_first,
+                                           &(Finding){found, source->dialect, key});
         if (found->kind == FOUND_JOB && source->dialect->details_command)
-            found->need = store_details_need(store, source->id, key);
+            found->need = need;
     }
 }
 
@@ -99,6 +99,7 @@ static void begin(OneJob *one, const Exchange *exchange)
 {
     Words operands = {0};
     JobSources *job_sources = job_sources_of(exchange, &operands);
+    one->demand.denies_no_job = true;
     one->searches_history = exchange->route->is_private;
     buffer_set(&one->id, bytes_of(operands.count ? operands.items[0] : exchange->operand));
     one->job_sources = job_sources_for_id(job_sources, buffer_bytes(&one->id));
@@ -149,6 +150,11 @@ bool one_job_find(OneJob *one, Exchange *exchange)
         begin(one, exchange);
     if ((one->asking && one->asking->is_running) || !look(one, exchange, NEED_NONE))
         return false;
+    if (one->found.kind == FOUND_NOTHING && one->demand.denies_no_job) {
+        one->demand.denies_no_job = false;
+        if (!look(one, exchange, NEED_NONE))
+            return false;
+    }
     if (!one->asking && is_worth_asking(one)) {
         ask_for_more(one, exchange);
         return false;
