@@ -7,14 +7,14 @@
 
 /* Counted from the query, so that a slow one delays only the first few requests. */
 #define PATIENCE (1500 * MILLISECOND)
-/* For a request about one job, whose details are what it is after. */
-#define ONE_JOB_PATIENCE (5 * SECOND)
+#define THOROUGH_PATIENCE (5 * SECOND)
 
 typedef void Starter(Cluster *cluster, Entry *entry, const Requester *requester);
 
 /* False if the query has just failed. */
-static bool want(FollowUps *follow_ups, Entry *entry, Starter *start, Spending spending, Duration patience)
+static bool want(FollowUps *follow_ups, Entry *entry, Starter *start, Spending spending)
 {
+    Duration patience = follow_ups->is_thorough ? THOROUGH_PATIENCE : PATIENCE;
     if (!entry->task && entry_is_failing(entry, follow_ups->now))
         return false;
     entry->wanted_until = follow_ups->now + LONGEST_SLEEP + SECOND;
@@ -36,7 +36,7 @@ Moment follow_up_outcomes(FollowUps *follow_ups, Moment after)
     if (!is_asked_for && (entry->succeeded >= follow_ups->stamp ||
                           !store_has_outcomes_due(follow_ups->store, source, follow_ups->stamp)))
         return 0;
-    return want(follow_ups, entry, outcomes_start, SPEND_NEED, PATIENCE) ? 0 : entry->retry_at;
+    return want(follow_ups, entry, outcomes_start, SPEND_NEED) ? 0 : entry->retry_at;
 }
 
 void follow_up_details(FollowUps *follow_ups, DetailsNeed least)
@@ -46,14 +46,12 @@ void follow_up_details(FollowUps *follow_ups, DetailsNeed least)
     DetailsNeed need = store_greatest_need(follow_ups->store, follow_ups->cluster->entry.id);
     Entry *entry = cluster_entry(follow_ups->cluster, "details");
     if (need == NEED_ASKED || (need >= least && entry->succeeded < follow_ups->stamp))
-        want(follow_ups, entry, details_start, need == NEED_ASKED ? SPEND_NEED : SPEND_RENEWAL,
-             least == NEED_ASKED ? ONE_JOB_PATIENCE : PATIENCE);
+        want(follow_ups, entry, details_start, need == NEED_ASKED ? SPEND_NEED : SPEND_RENEWAL);
 }
 
 void follow_up_history(FollowUps *follow_ups)
 {
     History history = store_history(follow_ups->store, follow_ups->cluster->entry.id);
     if (history_is_due(follow_ups->requester->request->dialect, &history))
-        want(follow_ups, cluster_entry(follow_ups->cluster, "history"), history_start, SPEND_RENEWAL,
-             PATIENCE);
+        want(follow_ups, cluster_entry(follow_ups->cluster, "history"), history_start, SPEND_RENEWAL);
 }

@@ -17,6 +17,7 @@ typedef struct {
     Store *store; /* in a transaction */
     Moment stamp; /* of the job list */
     Moment now;
+    bool is_thorough;
     /* Raised to the moment until which the request should wait for news. */
     Moment wait_until;
 } FollowUps;

@@ -211,6 +211,7 @@ static void follow_up(Survey *survey, Lookup *lookup, Cluster *cluster, Moment s
                             .requester = &lookup->requester,
                             .store = survey->cache->database.store,
                             .stamp = stamp,
+                            .is_thorough = demand->is_thorough || demand->details == NEED_ASKED,
                             .now = survey->now};
     Moment retry_at = follow_up_outcomes(&follow_ups, demand->outcomes_after);
     if (retry_at) {

@@ -21,6 +21,8 @@ typedef struct {
     bool is_following;
     /* It waits for news anyway, and should not hear of every slow refresh. */
     bool is_patient;
+    /* It asks only once, so it waits longer for outcomes, details and history. */
+    bool is_thorough;
     /* Nobody waits for a change, as with a scrape: a job list is good for the whole interval. */
     bool needs_no_watch;
     /* Its answer denies no job, so it may miss what other hosts submitted in the last second. */

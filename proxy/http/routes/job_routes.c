@@ -96,6 +96,7 @@ static void begin_search(Exchange *exchange, JobsRequest *request, MemberWriter 
     request->demand.is_following = search->selector.cursor_dialect;
     request->demand.details = write == add_job_list ? NEED_WAITING : NEED_NONE;
     request->demand.wants_history = true;
+    request->demand.is_thorough = exchange->route->is_private;
 }
 
 static void start_search(Exchange *exchange, JobsRequest *request)

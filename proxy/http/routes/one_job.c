@@ -100,6 +100,7 @@ static void begin(OneJob *one, const Exchange *exchange)
     Words operands = {0};
     JobSources *job_sources = job_sources_of(exchange, &operands);
     one->demand.denies_no_job = true;
+    one->demand.is_thorough = exchange->route->is_private;
     one->searches_history = exchange->route->is_private;
     buffer_set(&one->id, bytes_of(operands.count ? operands.items[0] : exchange->operand));
     one->job_sources = job_sources_for_id(job_sources, buffer_bytes(&one->id));
