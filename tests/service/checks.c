@@ -65,5 +65,9 @@ void expect_shared(Place place, const char *const *argv)
 {
     bool is_shared = false;
     WAIT_UNTIL((is_shared = is_shared_now(place, argv)));
-    cr_expect(is_shared, "%s %s is not shared", argv[0], argv[1] ? argv[1] : "");
+    if (is_shared)
+        return;
+    SiteReply reply = answer_for(place.user, argv);
+    cr_expect_fail("%s %s is not shared; the service says: %.*s", argv[0], argv[1] ? argv[1] : "",
+                   BYTES_ARG(reply.content));
 }

@@ -65,7 +65,10 @@ static const char LOG_COMMANDS[] =
 
 void cluster_do(const char *script)
 {
-    must_run(ARGV("sh", "-ec", script));
+    Ran ran = process_run((Launch){.argv = ARGV("sh", "-ec", script, "sh", cluster.lab)});
+    if (ran.status != 0)
+        errx(1, "%s: %s%s", script, buffer_text(&ran.out), buffer_text(&ran.err));
+    ran_release(&ran);
 }
 
 static void join_namespace(pid_t pid, const char *kind)
@@ -159,6 +162,7 @@ bool cluster_begin(const char *dialect, const char *lab, unsigned users)
     cluster.real_path = formatted("/mnt/counted:/mnt/tree/bin:%s", getenv("PATH"));
     must_run(ARGV("sh", "-c", MAKE_HOST, "sh", "0"));
     cluster.hosts = 1;
+    atexit(cluster_end);
     set_site_file(SERVICE_SECTION);
     return true;
 }
@@ -173,15 +177,15 @@ void cluster_end(void)
 {
     if (!cluster.hosts)
         return;
+    cluster.hosts = 0;
     cluster_do(END_PROXIES);
-    for (unsigned host = 0; host < cluster.hosts; host++) {
+    for (unsigned host = 0; host < MOST_HOSTS; host++) {
         end_process(&cluster.services[host], SIGTERM, NULL);
         end_process(&cluster.holders[host], SIGKILL, NULL);
     }
     redis_end();
     if (cluster.lab)
         must_run(ARGV(cluster.lab, "down"));
-    cluster.hosts = 0;
 }
 
 static void replace_file(const char *path, const char *text, uid_t owner, mode_t mode)

@@ -1,6 +1,6 @@
 /*
  * A site for one test or benchmark, in namespaces of its own: /etc, /run/qshield, the accounts qshield and
- * user1 to userN, a scheduler, and login hosts. Set-up that fails aborts. Only root can make one.
+ * user1 to userN, a scheduler, and login hosts. Set-up that fails exits. Only root can make one.
  */
 #ifndef QSHIELD_TESTS_SERVICE_CLUSTER_H
 #define QSHIELD_TESTS_SERVICE_CLUSTER_H
@@ -17,7 +17,7 @@ enum { MOST_HOSTS = 3, SERVICE_UID = 64000 /* userN has this plus N */ };
 bool cluster_begin(const char *dialect, const char *lab, unsigned users);
 /* Ends every process that it started. */
 void cluster_end(void);
-/* Runs a script as root, with the real commands. */
+/* Runs a script as root, with the real commands; $1 is the lab's script. */
 void cluster_do(const char *script);
 void set_site_file(const char *text);
 void set_secret(const char *name, const char *text);

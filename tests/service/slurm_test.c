@@ -14,9 +14,12 @@ static void begin_on_slurm(void)
 
 TestSuite(slurm, .init = begin_on_slurm, .fini = cluster_end);
 
+/* The controller of Slurm 22.05 can crash when it hears of a new user. */
 static void make_service_an_operator(void)
 {
-    cluster_do("sacctmgr -i add account site; sacctmgr -i add user qshield account=site adminlevel=operator");
+    cluster_do("$1 stop slurmctld; sacctmgr -i add account site\n"
+               "sacctmgr -i add user qshield account=site adminlevel=operator\n"
+               "$1 start slurmctld; squeue");
 }
 
 /* Each line that the socket gives must be one that the user's own command shows. */
@@ -104,14 +107,15 @@ Test(slurm, restricted_partitions_with_an_operator)
 
 Test(slurm, private_data)
 {
-    cluster_do("echo PrivateData=jobs,partitions >>/etc/slurm/slurm.conf; scontrol reconfigure");
+    cluster_do("echo PrivateData=jobs,nodes >>/etc/slurm/slurm.conf; scontrol reconfigure");
     WAIT_UNTIL(prints_at((Place){.user = 1, .is_direct = true}, ARGV("scontrol", "show", "config"),
-                         "jobs,partitions"));
+                         "jobs,nodes"));
     service_start(0);
     expect_all_to_see_their_own();
     submit_held(1, "private1", NULL);
     uint64_t second = submit_held(2, "private2", NULL);
     expect_all_to_see_their_own();
+    WAIT_UNTIL(bytes_has(states_of(1).content, "sees no user's jobs"));
     cr_expect(prints_at(USER(1), ARGV("qshield", "doctor"), "sees no user's jobs"));
 
     make_service_an_operator();

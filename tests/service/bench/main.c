@@ -33,10 +33,8 @@ bool print_with_target(const char *label, double value, const char *relation, do
 static bool run_apart(bool (*run)(void))
 {
     pid_t child = fork();
-    if (child == 0) {
-        atexit(cluster_end);
+    if (child == 0)
         exit(run() ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
     int status = 0;
     return waitpid(child, &status, 0) == child && status == 0;
 }
