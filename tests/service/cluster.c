@@ -22,10 +22,15 @@
 
 static const ServiceSettings SERVICE = {.user = "qshield", .socket = "/run/qshield/site.sock"};
 
+typedef struct {
+    int fds[3];
+} Namespaces;
+
 static struct {
     const char *dialect;
     char *lab;
-    char *real_path; /* PATH, with the commands that log themselves first */
+    Namespaces outside; /* the lab, which may end every process that is in it */
+    char *real_path;    /* PATH, with the commands that log themselves first */
     unsigned hosts;
     Process holders[MOST_HOSTS];
     Process services[MOST_HOSTS];
@@ -71,14 +76,23 @@ void cluster_do(const char *script)
     ran_release(&ran);
 }
 
-static void join_namespace(pid_t pid, const char *kind)
+static Namespaces namespaces_of(pid_t pid)
 {
-    char *path = formatted("/proc/%d/ns/%s", (int)pid, kind);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || setns(fd, 0) != 0)
-        err(1, "cannot enter %s", path);
-    close(fd);
-    free(path);
+    static const char *const KINDS[] = {"net", "uts", "mnt"};
+    Namespaces namespaces;
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
+        char *path = formatted("/proc/%d/ns/%s", (int)pid, KINDS[i]);
+        namespaces.fds[i] = open(path, O_RDONLY | O_CLOEXEC);
+        free(path);
+    }
+    return namespaces;
+}
+
+static void enter(Namespaces namespaces)
+{
+    for (size_t i = 0; i < COUNT_OF(namespaces.fds); i++)
+        if (setns(namespaces.fds[i], 0) != 0 || close(namespaces.fds[i]) != 0)
+            err(1, "cannot enter a namespace");
 }
 
 /* Starts a script that prints a line when it is ready, and then only holds its namespaces. */
@@ -117,9 +131,8 @@ static void enter_lab(void)
     for (Bytes entry, rest = buffer_bytes(&variables.out); bytes_take_field(&rest, '\0', &entry);)
         putenv(bytes_copy(entry));
     ran_release(&variables);
-    join_namespace(holder.pid, "net");
-    join_namespace(holder.pid, "uts");
-    join_namespace(holder.pid, "mnt");
+    cluster.outside = namespaces_of(gettid());
+    enter(namespaces_of(holder.pid));
     end_process(&holder, SIGKILL, NULL);
 }
 
@@ -150,7 +163,7 @@ bool cluster_begin(const char *dialect, const char *lab, unsigned users)
         return false;
     umask(022);
     cluster.dialect = dialect;
-    cluster.lab = lab ? duplicate(lab) : NULL;
+    cluster.lab = !lab ? NULL : lab[0] == '/' ? duplicate(lab) : realpath(lab, NULL);
     make_site(users);
     if (lab)
         enter_lab();
@@ -184,8 +197,10 @@ void cluster_end(void)
         end_process(&cluster.holders[host], SIGKILL, NULL);
     }
     redis_end();
-    if (cluster.lab)
-        must_run(ARGV(cluster.lab, "down"));
+    if (!cluster.lab)
+        return;
+    enter(cluster.outside);
+    must_run(ARGV(cluster.lab, "down"));
 }
 
 static void replace_file(const char *path, const char *text, uid_t owner, mode_t mode)

@@ -78,6 +78,8 @@ Test(labs, pbs_with_and_without_query_other_jobs)
     service_start(0);
     expect_private_listings();
     cluster_do("qmgr -c 'set server operators += qshield@*'");
+    service_end(0, SIGTERM);
+    service_start(0);
     expect_shared_call(ARGV("qstat"));
     expect_shared_call(ARGV("qstat", "-u", "user1"));
     expect_private_listings();

@@ -108,8 +108,8 @@ Test(slurm, restricted_partitions_with_an_operator)
 Test(slurm, private_data)
 {
     cluster_do("echo PrivateData=jobs,nodes >>/etc/slurm/slurm.conf; scontrol reconfigure");
-    WAIT_UNTIL(prints_at((Place){.user = 1, .is_direct = true}, ARGV("scontrol", "show", "config"),
-                         "jobs,nodes"));
+    WAIT_UNTIL(
+        prints_at((Place){.user = 1, .is_direct = true}, ARGV("scontrol", "show", "config"), "jobs,nodes"));
     service_start(0);
     expect_all_to_see_their_own();
     submit_held(1, "private1", NULL);
