@@ -453,7 +453,7 @@ SiteReply states_of(unsigned user)
                   (SiteRequest){.identity = cluster_of((const char *const *)environ), .command = ""});
 }
 
-SiteReply answer_for(unsigned user, const char *const *argv)
+SiteReply answer_since(Moment oldest, unsigned user, const char *const *argv)
 {
     RealProgram real = {0};
     real_program_on_path(cluster.real_path, argv[0], &real);
@@ -464,5 +464,11 @@ SiteReply answer_for(unsigned user, const char *const *argv)
         .command = argv[0]};
     for (argv++; *argv; argv++)
         request.args[request.arg_count++] = *argv;
+    request.oldest = oldest;
     return ask_as(user, SITE_ANSWER_PATH, request);
+}
+
+SiteReply answer_for(unsigned user, const char *const *argv)
+{
+    return answer_since(0, user, argv);
 }

@@ -61,5 +61,6 @@ bool post_as(unsigned user, const char *path, Bytes body, Buffer *reply);
 /* Fills in the dialect and the identity. The reply's content lasts until the thread's next call. */
 SiteReply states_of(unsigned user);
 SiteReply answer_for(unsigned user, const char *const *argv);
+SiteReply answer_since(Moment oldest, unsigned user, const char *const *argv);
 
 #endif

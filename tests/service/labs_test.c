@@ -81,6 +81,7 @@ Test(labs, pbs_with_and_without_query_other_jobs)
     service_end(0, SIGTERM);
     service_start(0);
     expect_shared_call(ARGV("qstat"));
+    answer_for(2, ARGV("qstat", "-u", "user2"));
     expect_shared_call(ARGV("qstat", "-u", "user1"));
     expect_private_listings();
 }

@@ -15,13 +15,15 @@ static bool lists(unsigned user, const char *name)
 
 Test(proxies, changes_from_anywhere_arrive_without_a_watch_of_ones_own)
 {
+    submit_held(3, "other", NULL);
     service_start(0);
     WAIT_UNTIL(states_of(1).outcome == SITE_GIVEN);
+    cr_assert_eq(states_of(1).outcome, SITE_GIVEN);
     cr_assert(!lists(1, "drmaa") && !lists(2, "drmaa"));
     submit_held(1, "drmaa", NULL);
     WAIT_UNTIL(lists(1, "drmaa") && !lists(2, "drmaa"));
     cr_expect(lists(1, "drmaa"));
-    cluster_do("qdel 1");
+    cluster_do("qdel 2");
     WAIT_UNTIL(!lists(1, "drmaa"));
     cr_expect(!lists(1, "drmaa"));
     cr_expect_leq(commands_run_by("user2", 0, "-s pr\n"), 2, "another user's change expires nothing");

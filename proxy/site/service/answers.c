@@ -1,6 +1,8 @@
 #include "proxy/site/service/answers.h"
 
+#include "common/log.h"
 #include "common/memory.h"
+#include "proxy/cache/model/request.h"
 #include "proxy/site/service/listing.h"
 
 #include <stdlib.h>
@@ -17,6 +19,7 @@ enum {
 
 #define ALL_LISTINGS_BYTES (3 * SITE_ANSWER_BYTES)
 #define SHORTEST_REST SECOND
+#define LONGEST_REST (30 * SECOND)
 #define REST_AFTER_FAILURE (10 * SECOND)
 #define UNUSED_LIFETIME (3 * MINUTE)
 #define VISIBILITY_RENEWAL MINUTE
@@ -39,6 +42,7 @@ typedef struct {
     Moment began; /* the query that gave the listing; 0 if there is none */
     Duration took;
     Moment rests_until;
+    bool has_failed;
 
     Account *payer; /* while a query runs, which owns the rest */
     Moment started;
@@ -151,6 +155,16 @@ static void keep_within_memory(Answers *answers)
     }
 }
 
+static void log_failure(const Format *format)
+{
+    const Command *command = &format->command;
+    Buffer line = {0};
+    describe_command(&line, command->program, (const char *const *)command->args.items, command->args.count);
+    log_line("cannot share `%s` for %s: it failed, warned, or printed too much or in an unknown layout",
+             buffer_text(&line), format->payer->name);
+    buffer_release(&line);
+}
+
 static void end_query(void *context, bool succeeded)
 {
     Format *format = context;
@@ -158,8 +172,11 @@ static void end_query(void *context, bool succeeded)
     Moment now = clock_now();
     bool is_good = succeeded && format->is_fetched;
     format->took = now - format->started;
-    format->rests_until =
-        now + later_of(REST_FACTOR * format->took, is_good ? SHORTEST_REST : REST_AFTER_FAILURE);
+    Duration rest = earlier_of(REST_FACTOR * format->took, LONGEST_REST);
+    format->rests_until = now + later_of(rest, is_good ? SHORTEST_REST : REST_AFTER_FAILURE);
+    if (!is_good && !format->has_failed)
+        log_failure(format);
+    format->has_failed = !is_good;
     if (is_good) {
         drop_listing(format);
         format->listing = format->fetched;
