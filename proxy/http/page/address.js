@@ -12,7 +12,7 @@ class Address {
   /** A token is taken out of sight. If it comes alone, the view stays. @returns {void} */
   read() {
     const given = new URLSearchParams(location.hash.slice(1));
-    const token = given.get("token");
+    const token = given.get("token")?.replaceAll(" ", "+"); // a site's own tokens may be base64
     const entries = Object.entries(DEFAULT_VIEW).map(([name, value]) => [name, given.get(name) ?? value]);
     if (token) this.onToken(token);
     this.change(token && [...given].length === 1 ? {} : Object.fromEntries(entries));

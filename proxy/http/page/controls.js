@@ -79,6 +79,6 @@ function drawFilters(view, shown) {
   element("step").hidden = !view.step;
   const part = shown < total ? `${figure(shown)} of ` : "";
   setText("shown", jobs.isComplete ? part + counted(total, "job") : total ? "Loading…" : "");
-  setText("empty", total ? "No job matches the filters." : "You have no jobs.");
+  setText("empty", total ? "No job matches the filters." : link.isService ? "There are no jobs." : "You have no jobs.");
   element("empty").hidden = !jobs.isComplete || shown > 0;
 }

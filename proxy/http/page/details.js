@@ -91,8 +91,8 @@ class JobDetails {
     element("job-reason").className = job?.stuck || job?.state === "failed" ? "bad" : "";
     const facts = (job ? factsOf(job) : []).filter(([, value]) => value);
     setChildren(element("facts"), facts.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", visible(value)))));
-    element("log-section").hidden = !job;
-    if (job) this.drawLog(job);
+    element("log-section").hidden = !job || link.isService;
+    if (job && !link.isService) this.drawLog(job);
   }
 
   /** The stream does not change under the reader when the job fails. @param {Job} job @returns {void} */

@@ -47,6 +47,7 @@ class Link {
   token = sessionStorage.getItem("token") ?? "";
   key = "";
   isTrusted = true;
+  isService = false; // the site service has no key, logs, chart or refresh
   requests = new AbortController();
 
   /** Ends the requests that used the token before. @param {string} token @returns {void} */
@@ -76,13 +77,14 @@ class Link {
     this.trust(await derive(this.key, `token ${nonce}`));
   }
 
-  /** The site service has no key. @returns {Promise<void>} */
+  /** @returns {Promise<void>} */
   async connect() {
     if (!this.isTrusted) await this.regainTrust();
     this.key = await this.json("page/key").then(
       (answer) => answer.key,
       (error) => (error.status === 404 ? "" : Promise.reject(error)),
     );
+    this.isService = !this.key;
   }
 
   /** @param {string} path @param {string} [method] @param {Record<string, string>} [headers] @returns {Promise<Response>} */

@@ -18,6 +18,7 @@ function draw(isNewView) {
   const { view } = address;
   jobs.sortBy(view.sort);
   const { shown, counts } = jobs.select(view);
+  element("activity").hidden = element("refresh").hidden = link.isService;
   drawCounts(view, counts);
   drawFilters(view, shown.length);
   element("steps").hidden = view.view !== "steps";
@@ -87,9 +88,7 @@ async function followActivity() {
   for (; ; await sleep(ACTIVITY_MILLISECONDS)) {
     notice.unansweredSince = Date.now();
     const timer = setTimeout(() => link.distrust(), GIVE_UP_MILLISECONDS);
-    await link.json("v1/activity").then(drawChart, (error) => {
-      if (error.status === 404) element("activity").hidden = true;
-    });
+    await link.json("v1/activity").then(drawChart, () => {});
     clearTimeout(timer);
     notice.unansweredSince = 0;
   }
@@ -99,7 +98,7 @@ async function followActivity() {
 async function refreshNow() {
   notice.refusal = await link.ask("v1/refresh", "POST").then(
     () => "",
-    (error) => (error.status === 404 ? "This server refreshes by itself." : error instanceof Refusal ? error.message : ""),
+    (error) => (error instanceof Refusal ? error.message : ""),
   );
   notice.draw();
 }
