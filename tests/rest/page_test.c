@@ -252,7 +252,8 @@ static void expect_warnings_to_grow(void)
 {
     standin(ARGV("set", "outage=1"));
     click("#refresh");
-    await_value(NOTICE, "These jobs may be out of date. Grid Engine does not answer.");
+    await_text(NOTICE, "These jobs may be out of date. Grid Engine does not answer: `qstat");
+    await_text(NOTICE, "Connection refused");
     session_set("QSHIELD_INTERVAL=1s");
     session_set("QSHIELD_MAX_STALE=1s");
     run_dashboard();
