@@ -100,7 +100,10 @@ Cost choice_note_interest(const Found *found)
         return 0;
     Tally *tally = &reading->cluster->watch_saves;
     Duration period = reading->settings->interval;
-    if (best != &found->sliced)
+    /* A call that its view could serve counts with the view, also while its own command is rented. */
+    bool is_of_view = found->view && found->sliced.miss != MISS_UNSLICEABLE && !best->is_denial &&
+                      !found->sliced.has_passed_over;
+    if (!is_of_view && best != &found->sliced)
         return tally_share(tally, &found->own->watch_share, own_cost(found), period, reading->now);
     Miss miss = costs_of_view(found);
     return tally_share(tally, &found->view->entry.watch_share,

@@ -133,7 +133,7 @@ typedef struct {
     Scope loads; /* the jobs that the server touches, which may be more than the command prints */
 } Tariff;
 
-/* Upper bounds on the jobs that the scheduler holds; COUNT_UNKNOWN where it does not say. */
+/* Estimates from above of the jobs that the scheduler holds; COUNT_UNKNOWN where it does not say. */
 typedef struct {
     size_t own;
     size_t cluster;

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define NAME_FORMAT "n%" PRIu64 "v%u"
 
@@ -123,13 +124,17 @@ static void print_squeue_row(const Scheduler *scheduler, const char *format, uin
     answer_outf(answer, "\n");
 }
 
-/* The job list's fields, of which only the ids, the state and the priority matter. */
-static void print_squeue_fields(const char *fields, uint64_t number, Answer *answer)
+/* The job list's fields, of which only the ids, the state, the priority and the submit time matter. */
+static void print_squeue_fields(const Scheduler *scheduler, const char *fields, uint64_t number,
+                                Answer *answer)
 {
     Bytes rest = bytes_of(fields);
     for (Bytes field; bytes_take_field(&rest, ',', &field);) {
         if (bytes_starts(field, "job"))
             answer_outf(answer, number ? "%" PRIu64 : "JOBID", number);
+        else if (bytes_starts(field, "submittime"))
+            answer_outf(answer, "%" PRId64,
+                        time(NULL) - (clock_now() - scheduler->jobs[number].submitted) / SECOND - 1);
         else
             answer_outf(answer, bytes_starts(field, "state")  ? "PENDING"
                                 : bytes_starts(field, "prio") ? "1"
@@ -160,7 +165,7 @@ static void print_squeue(const Scheduler *scheduler, const char *const *argv, An
         if (format)
             print_squeue_row(scheduler, format, job.number, answer);
         else
-            print_squeue_fields(value_of(argv, "-O"), job.number, answer);
+            print_squeue_fields(scheduler, value_of(argv, "-O"), job.number, answer);
     }
 }
 
