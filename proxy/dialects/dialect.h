@@ -33,7 +33,13 @@ typedef enum {
     KEEP_NEVER,   /* good only for callers that asked before the query began */
 } Lifetime;
 
-typedef enum { SHOWN_LIVE, SHOWN_ENDED, SHOWN_ABSENT, SHOWN_UNSURE } Presence;
+typedef enum {
+    SHOWN_LIVE,
+    SHOWN_ENDED,
+    SHOWN_ABSENT,  /* denied by name */
+    SHOWN_OMITTED, /* left out as no live job would be: it has ended, or there is no such job */
+    SHOWN_UNSURE,
+} Presence;
 
 /* A part of a bulk command's output that is about one job or task. */
 typedef struct {

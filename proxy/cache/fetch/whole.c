@@ -29,6 +29,8 @@ static void note_named_jobs(const Capture *capture, const Sighting *sighting, Fe
             store_note_ended(task->store, sighting, job, false);
         else if (presence == SHOWN_ABSENT && !call->accounting)
             store_note_denied(task->store, sighting, job);
+        else if (presence == SHOWN_OMITTED)
+            store_note_gone(task->store, sighting, job, true);
     }
     fetched->lacks_new_job = capture->shown[SHOWN_ABSENT].count && !call->accounting &&
                              submit_grace_is_open(task, SUBMIT_GRACE_BY_ID);

@@ -103,7 +103,7 @@ Freshness freshness_of_job(const Terms *terms, Moment stamp, const JobEvidence *
     if (began_after_request(terms, stamp))
         return FRESH;
     bool may_be_live = job->presence == SHOWN_LIVE || job->presence == SHOWN_UNSURE;
-    bool may_be_absent = job->presence == SHOWN_ABSENT || job->presence == SHOWN_UNSURE;
+    bool may_be_absent = job->presence != SHOWN_LIVE && job->presence != SHOWN_ENDED;
     if (later_of(job->family.changed, job->family.submitted) > stamp ||
         (may_be_live && later_of(job->facts.ended, job->family.ended) > stamp))
         return INVALID;
