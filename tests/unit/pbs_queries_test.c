@@ -62,6 +62,14 @@ Test(pbs_queries, how_jobs_ended)
     expect_fate(&jobs, job_plain(19), "failed not_started 0|JOB_EXEC_FAIL2");
 }
 
+Test(pbs_queries, the_subjobs_of_an_array_that_was_deleted_before_it_began_are_cancelled)
+{
+    verdict_on_list(0, output_of("Job Id: 0[1].node1\n    Job_Name = STDIN\n    Job_Owner = user1@node1\n"
+                                 "    job_state = F\n    queue = workq\n    substate = 91\n\n",
+                                 "", 0));
+    expect_fate(&jobs, job_task(0, 1), "failed cancelled 0|");
+}
+
 Test(pbs_queries, why_jobs_wait)
 {
     jobs = collect_job_list(&caller, 0, job_list(0));

@@ -90,6 +90,11 @@ static bool has_ended(const Record *record)
            (record->state == 'M' && bytes_is(full_value(record->bytes, "substate"), "92"));
 }
 
+static bool was_deleted(Bytes record)
+{
+    return bytes_is(full_value(record, "substate"), "91");
+}
+
 /* Without -w, qstat breaks long values with a newline and a tab. */
 static Bytes unwrap(Bytes record, Buffer *unwrapped)
 {
@@ -149,7 +154,7 @@ static void add_run(Bytes text, JobInfo *job, PbsAttributes *attributes)
         job->start_time = time_value(text, "stime");
     if (job->state != JOB_ENDED)
         return;
-    attributes->was_deleted = bytes_is(full_value(text, "substate"), "91");
+    attributes->was_deleted = was_deleted(text);
     attributes->exit_status = full_value(text, "Exit_status");
     attributes->used_walltime = full_value(text, "resources_used.walltime");
     attributes->used_cput = full_value(text, "resources_used.cput");
@@ -181,6 +186,8 @@ static void list_record(RecordSink *sink, const Record *record)
     /* A subjob that the server keeps no record of is shown with its array's attributes. */
     if (!job_is_task(job.key) || full_value(text, "array_index").size)
         add_run(text, &job, &attributes);
+    else if (record->state == 'F' && !full_value(text, "stime").size)
+        attributes.was_deleted = was_deleted(text);
     pbs_report_job(job, &attributes, EXIT_CODES, lister->jobs);
 }
 
