@@ -40,7 +40,7 @@ Test(slurm_judge, jobs_that_are_named)
     expect_shown(ARGV("squeue", "-j", "999"), {job_plain(999), SHOWN_ABSENT});
     expect_shown(ARGV("squeue", "-j", "16"), {job_plain(16), SHOWN_LIVE});
     expect_shown(ARGV("squeue", "-j", "8,4,1,999,6,7,10"), {job_plain(7), SHOWN_LIVE},
-                 {job_plain(1), SHOWN_UNSURE});
+                 {job_plain(1), SHOWN_OMITTED});
     expect_shown(ARGV("squeue", "-j", "11,12,19,16"), {job_plain(12), SHOWN_LIVE},
                  {job_plain(19), SHOWN_UNSURE});
     expect_shown(ARGV("squeue", "-j", "5,1,999", "-p", "main"), {job_plain(5), SHOWN_LIVE},
@@ -60,10 +60,10 @@ Test(slurm_judge, a_list_denies_an_id_only_if_nothing_could_hide_it)
 {
     expect_shown(ARGV("squeue", "-h", "-t", "all", "-o", "%i|%T|%j", "--jobs=8,4,1,999,6,7,10"),
                  {job_plain(999), SHOWN_ABSENT}, {job_plain(1), SHOWN_ENDED});
-    expect_shown(ARGV("squeue", "-j", "8,4,1,999,6,7,10"), {job_plain(999), SHOWN_UNSURE});
+    expect_shown(ARGV("squeue", "-j", "8,4,1,999,6,7,10"), {job_plain(999), SHOWN_OMITTED});
     expect_shown(ARGV("squeue", "--noh", "--me", "--job=999"), {job_plain(999), SHOWN_ABSENT});
     expect_judged(ARGV("squeue", "-h", "--me", "-tall", "-j20"), output_of("", "", 0), VERDICT_DATA,
-                  (const Showing[]){{job_plain(20), SHOWN_UNSURE}}, 1);
+                  (const Showing[]){{job_plain(20), SHOWN_OMITTED}}, 1);
 }
 
 Test(slurm_judge, a_named_cluster)
@@ -77,7 +77,7 @@ Test(slurm_judge, the_state_query)
 {
     const char *file = "26.05/squeue";
     expect_shown_in(file, ARGV("squeue", "--only-job-state", "-j", "5"), {job_plain(5), SHOWN_LIVE});
-    expect_shown_in(file, ARGV("squeue", "--only-job-state", "-j", "999"), {job_plain(999), SHOWN_UNSURE});
+    expect_shown_in(file, ARGV("squeue", "--only-job-state", "-j", "999"), {job_plain(999), SHOWN_OMITTED});
     expect_shown_in(file, ARGV("squeue", "--only-job-state", "-h", "-t", "all", "-o", "%T", "--jobs=999"),
                     {job_plain(999), SHOWN_ABSENT});
     expect_judged(ARGV("squeue", "--only-job-state", "-j5"), output_of("", "", 1), VERDICT_FAILED, NULL, 0);

@@ -193,15 +193,19 @@ void squeue_classify(const Invocation *invocation, Call *call)
 }
 
 /* What it means that a job which is named has no row. Only a job that no filter could hide is denied. */
-static Presence presence_of_unseen(const SqueueRequest *request, const Call *call)
+static Presence presence_of_unseen(const SqueueRequest *request, const Invocation *invocation,
+                                   const Call *call)
 {
-    if (request->filtered || request->users)
+    if (may_hide_my_live_jobs(request, invocation))
         return SHOWN_UNSURE;
+    /* It may be another user's, but if it is the user's then it must not be shown as live again. */
+    if (request->users)
+        return SHOWN_OMITTED;
     if (request->states)
-        return strcasecmp(request->states, "all") == 0 ? SHOWN_ABSENT : SHOWN_UNSURE;
+        return SHOWN_ABSENT;
     /* A lone number that is unknown is an error, so one without a row is hidden for having ended. */
     bool is_lone = call->operand_count == 1 && call->operands[0].job == call->operands[0].key;
-    return is_lone && !request->states_only ? SHOWN_ENDED : SHOWN_UNSURE;
+    return is_lone && !request->states_only ? SHOWN_ENDED : SHOWN_OMITTED;
 }
 
 Verdict squeue_judge(const Invocation *invocation, const Call *call, Reader *reader, Judging *judging)
@@ -217,7 +221,8 @@ Verdict squeue_judge(const Invocation *invocation, const Call *call, Reader *rea
     Ending ending = reader_finish(reader);
     bool denied = slurm_failed_with(ending, SLURM_UNKNOWN_JOB);
     seen.may_hide_ids &= !denied;
-    sightings_report(&seen, call, denied ? SHOWN_ABSENT : presence_of_unseen(&request, call), judging);
+    sightings_report(&seen, call, denied ? SHOWN_ABSENT : presence_of_unseen(&request, invocation, call),
+                     judging);
     if (request.states_only && slurm_failed_silently(ending))
         return VERDICT_FAILED;
     return denied ? VERDICT_DATA : verdict;
