@@ -146,7 +146,7 @@ void measure_busy(const Scheduler *scheduler)
         run_once(&cached, 1);
         await_rest();
         Process starter = process_start(launch_by(THROUGH_SHIMS, ARGV("sh", "-c", "qstat -j 1 >/dev/null")));
-        WAIT_UNTIL(has_busy_worker(proxy));
+        WAIT_UNTIL(has_busy_worker(proxy) || !process_is_alive(starter.pid));
         Moment answered = 0;
         while (has_busy_worker(proxy)) {
             take_turns((Contender *[]){&empty.dynamically_linked, &empty.statically_linked, &cached}, 3,

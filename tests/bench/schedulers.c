@@ -58,8 +58,8 @@ const Scheduler SLURM = {
     .sleep = ARGV("--wrap=sleep {id}"),
     /* Waiting tasks share a record until they differ. */
     .pad = ARGV("sh", "-c",
-                "id=$(sbatch --parsable -o /dev/null --begin=2037-01-01 --array=0-999 --wrap=true) && "
-                "scontrol update \"jobid=${id}_[1-999]\" comment=apart"),
+                "job=$(sbatch --parsable -o /dev/null --begin=2037-01-01 --array=0-999 --wrap=true) && "
+                "scontrol update \"jobid=${job}_[1-999]\" comment=apart"),
     .release = ARGV("scontrol", "release", "{ids,}"),
     .cancel = ARGV("scancel", "{ids...}"),
     .task_id = "%_#",
