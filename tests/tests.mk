@@ -33,7 +33,7 @@ test:
 test-suites: test-system test-sanitizers test-unit test-product test-product-sanitized test-site
 
 # What CI runs beside `make test`.
-test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy
+test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short
 
 $(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
 	@mkdir -p $(@D)

@@ -5,7 +5,8 @@ SYSTEM_TOOLS := $(STANDIN) $(TEST_BUILD)/counter $(TEST_BUILD)/relay
 SYSTEM_OBJECTS := $(call objects_of,$(wildcard tests/system/*.c))
 ON_SANITIZED_TREE := TEST_TREE=$(abspath $(SANITIZED_BUILD)) tests/support/sanitized
 
-.PHONY: standin sanitized-tree test-system test-product test-product-sanitized test-threads
+.PHONY: standin sanitized-tree test-system test-product test-product-sanitized threads-tree \
+    test-threads test-threads-short
 
 standin: $(STANDIN)
 
@@ -41,7 +42,11 @@ test-product: $(TEST_BUILD)/product $(STANDIN) all
 test-product-sanitized: $(TEST_BUILD)/product $(STANDIN) sanitized-tree
 	TEST_JOBS=50 $(ON_SANITIZED_TREE) $< --jobs 4 $(CRITERION)
 
-test-threads: $(addprefix $(TEST_BUILD)/,product rest) $(STANDIN)
-	+@$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' all
+threads-tree:
+	+@$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O1 -g1 -fsanitize=thread' all
+
+test-threads: THREADED := !(page*)/*
+test-threads-short: THREADED := @(proxy|resources|pbs_load|events|wait)/*
+test-threads test-threads-short: $(addprefix $(TEST_BUILD)/,product rest) $(STANDIN) threads-tree
 	for suite in product rest; do TEST_JOBS=50 TEST_TREE=$(abspath $(BUILD)/threads) \
-	    tests/support/sanitized $(TEST_BUILD)/$$suite --jobs 4 --filter '!(page)/*' $(CRITERION) || exit; done
+	    tests/support/sanitized $(TEST_BUILD)/$$suite --jobs 4 --filter '$(THREADED)' $(CRITERION) || exit; done
