@@ -33,7 +33,7 @@ test:
 test-suites: test-system test-sanitizers test-unit test-product test-product-sanitized test-site
 
 # What CI runs beside `make test`.
-test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short
+test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short test-service
 
 $(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
 	@mkdir -p $(@D)
@@ -70,7 +70,7 @@ include $(wildcard tests/*/*.mk)
 
 # Built beforehand, so that suites that run side by side never build the same file at once.
 test-programs: all sanitized-tree $(SYSTEM_TOOLS) $(CLIENT_PROGRAMS) $(call objects_of,$(TEST_SOURCES)) \
-    $(addprefix $(TEST_BUILD)/,product stress stepped-clock.so site $(DRIVERS:%=system-%))
+    $(addprefix $(TEST_BUILD)/,product stress stepped-clock.so site service $(DRIVERS:%=system-%))
 	+@$(SANITIZED_MAKE) $(SANITIZED_BUILD)/tests/unit
 
 -include $(TEST_SOURCES:%.c=$(BUILD)/objects/%.d)
