@@ -24,7 +24,7 @@ const Candidate *found_best(const Found *found)
     return sliced->stamp > whole->stamp ? sliced : whole;
 }
 
-static bool is_for_job_list(const Found *found)
+bool found_is_for_job_list(const Found *found)
 {
     return found->own == &found->reading.cluster->job_list;
 }
@@ -33,7 +33,8 @@ static Cost own_cost(const Found *found)
 {
     const Reading *reading = &found->reading;
     Sizes sizes = cluster_sizes(reading->cluster, reading->now);
-    Tariff tariff = request_tariff(reading->request, is_for_job_list(found) ? QUERY_JOB_LIST : QUERY_OWN);
+    Tariff tariff =
+        request_tariff(reading->request, found_is_for_job_list(found) ? QUERY_JOB_LIST : QUERY_OWN);
     return cost_of(tariff, reading->request->call.operand_count, &sizes);
 }
 
@@ -131,7 +132,7 @@ static Choice consider_watch(const Found *found, const Candidate *best, Cost sav
     Duration learn_every =
         best->was_submitted || !request->call.operand_count ? LEARN_HOLDS_EVERY : LEARN_AGES_EVERY;
     WatchOffer offer = {
-        .saves = is_for_job_list(found) ? saves : earlier_of(saves, cluster->called_since_watch),
+        .saves = found_is_for_job_list(found) ? saves : earlier_of(saves, cluster->called_since_watch),
         .calls = found->view ? demand_variety(&found->view->demand) : 1,
         .is_worth_learning = best->is_unlisted && reading->now - cluster->job_list.succeeded > learn_every,
         .jobs_are_known = best->was_submitted,
@@ -239,8 +240,8 @@ Choice choice_make(const Found *found, Cost watch_saves)
     /* A command that is under way is already paid for. */
     if (choice.refresh == REFRESH_OWN && found->view && !found->own->task)
         choice = usable(found, choose_for_view(found));
-    return choice.refresh == REFRESH_OWN && is_for_job_list(found) ? (Choice){REFRESH_JOB_LIST, false}
-                                                                   : choice;
+    return choice.refresh == REFRESH_OWN && found_is_for_job_list(found) ? (Choice){REFRESH_JOB_LIST, false}
+                                                                         : choice;
 }
 
 Entry *choice_entry(const Found *found, Choice choice)

@@ -26,11 +26,6 @@ static bool is_watched_by_service(const Reading *reading, Moment confirmed)
     return true;
 }
 
-static bool is_for_job_list(const Found *found)
-{
-    return found->own == &found->reading.cluster->job_list;
-}
-
 /* The service's states are as good as free, so they are asked for also where a watch would not pay. */
 static bool may_be_outdated(const Found *found, const Candidate *best)
 {
@@ -101,7 +96,7 @@ ServiceWait consult_service(SiteLink *link, uint64_t calls, Found *found)
     link->calls = calls;
     Candidate *best = found_best(found) == &found->sliced ? &found->sliced : &found->whole;
     ServiceWait wait = may_be_outdated(found, best) ? consult_states(link, found, best) : NO_WAIT;
-    if (wait.entry || !found->own || is_for_job_list(found) || !site_may_share(request))
+    if (wait.entry || !found->own || found_is_for_job_list(found) || !site_may_share(request))
         return wait;
     return consult_answers(link, found);
 }

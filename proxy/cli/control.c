@@ -10,10 +10,11 @@
 
 #define LONGEST_GOODBYE (30 * SECOND)
 
-static const char REFRESH_HELP[] = "usage: qshield refresh\n"
-                                   "\n"
-                                   "Ends the round, so that the next calls get new answers, as far as the\n"
-                                   "site's limits allow. Use it after changing jobs around the shims.\n";
+static const char REFRESH_HELP[] =
+    "usage: qshield refresh\n"
+    "\n"
+    "Expires the cache, so that the next calls get new answers, as far as the\n"
+    "site's limits allow. Use it after changing jobs around the shims.\n";
 static const char STOP_HELP[] =
     "usage: qshield stop\n"
     "\n"
@@ -30,7 +31,7 @@ Contact request_of_proxy(const char *method, const char *target, Starting starti
     return contact;
 }
 
-/* The round is stored, so it takes a proxy to end it. */
+/* The cache is stored, so it takes a proxy to expire it. */
 int refresh_main(int argc, char **argv)
 {
     read_only_flag(argc, argv, REFRESH_HELP, NULL);

@@ -98,7 +98,7 @@ void policy_complete(Settings *site)
     site->max_rate = fmax(site->max_rate, once_every(24 * HOUR));
 }
 
-/* A round is never shorter than the wait for its query. */
+/* The interval is never shorter than the wait for its query. */
 static Duration shortest_interval(const Settings *settings)
 {
     return later_of(settings->min_interval,

@@ -85,7 +85,7 @@ BulkBuilder pbs_watch_command;
 Verdict pbs_read_watch(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);
 
 /* job_list.c */
-/* -x sends weeks of history in every round. Past this much of it, the job list has only live jobs. */
+/* -x sends weeks of history with every listing. Past this much of it, the job list has only live jobs. */
 enum { PBS_MOST_FINISHED_IN_JOB_LIST = 10000 };
 void pbs_job_list_command(const Invocation *invocation, unsigned variant, Command *command);
 Verdict pbs_read_job_list(const Invocation *invocation, unsigned variant, Reader *reader, JobSink *sink);

@@ -122,7 +122,7 @@ static void show_metrics(Exchange *exchange)
     Scrape *scrape = exchange->state;
     if (!scrape->job_sources)
         scrape->job_sources = job_sources_of(exchange, NULL);
-    /* Submits show with the next round, so that a short scrape interval costs no more queries. */
+    /* Submits show within the interval, so that a short scrape interval costs no more queries. */
     scrape->demand.is_following = true;
     scrape->demand.needs_no_watch = true;
     JobLookup look = job_sources_look_up(scrape->job_sources, &scrape->demand, read_counts, scrape);
