@@ -45,6 +45,12 @@ void store_note_change(Store *store, JobKey job, Moment when)
             INTEGER(job), INTEGER(when));
 }
 
+/* Older listings that lack a job found now are outdated. A listing must not outdate itself. */
+static Moment found_at(const Sighting *sighting, bool mine)
+{
+    return sighting->is_by_id ? sighting->finished : mine ? sighting->began : 0;
+}
+
 /* A query that began before the submit may have seen an earlier job of the same number. */
 static void note_seen(Store *store, const Sighting *sighting, JobKey job, bool mine, bool offer, bool live)
 {
@@ -63,7 +69,7 @@ static void note_seen(Store *store, const Sighting *sighting, JobKey job, bool m
         "  (cluster != ?2 OR NOT seen OR ?3 > mine OR (?6 AND NOT offered) OR (?4 > live AND ended < ?7))",
         INTEGER(job), INTEGER(sighting->cluster), INTEGER(mine), INTEGER(live), INTEGER(sighting->finished),
         INTEGER(mine && offer ? clock_now() : 0), INTEGER(sighting->began),
-        INTEGER(live && sighting->is_by_id && !job_is_task(job) ? sighting->finished : 0));
+        INTEGER(live && !job_is_task(job) ? found_at(sighting, mine) : 0));
 }
 
 static void note_seen_with_family(Store *store, const Sighting *sighting, JobKey job, bool mine, bool live)

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #define LOOK_EVERY SECOND
-#define PATIENCE (500 * MILLISECOND)
+/* Paid once when a file hangs. With less, a storm would pass a proxy that is only short of CPU. */
+#define PATIENCE (2 * SECOND)
 #define KEEP_CHECK HOUR
 
 typedef struct {
