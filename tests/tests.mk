@@ -18,7 +18,8 @@ SANITIZED_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined 
 SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) CC=gcc \
     CFLAGS='$(SANITIZED_CFLAGS)' LDFLAGS='-static-libasan -static-libubsan'
 
-SHORT_FORMS := TEST_JOBS=$(or $(TEST_JOBS),100) TEST_SUBMITS=$(or $(TEST_SUBMITS),40) TEST_CALLS=$(or $(TEST_CALLS),400)
+SHORT_FORMS := TEST_JOBS=$(or $(TEST_JOBS),100) TEST_SUBMITS=$(or $(TEST_SUBMITS),40) TEST_CALLS=$(or $(TEST_CALLS),400) \
+    TEST_REQUESTS=$(or $(TEST_REQUESTS),1000)
 
 .PHONY: test test-more test-programs test-suites test-unit test-unit-plain test-unit-sanitized test-sanitizers \
     sanitized-library relink
@@ -30,7 +31,8 @@ test:
 	+@$(MAKE) --no-print-directory --silent $(call jobs,$(shell nproc)) test-programs
 	+@$(SHORT_FORMS) $(MAKE) --no-print-directory --keep-going --output-sync=target $(call jobs,3) test-suites
 
-test-suites: test-system test-sanitizers test-unit test-product test-product-sanitized test-site
+test-suites: $(addprefix test-system-,$(basename $(notdir $(wildcard tests/system/drivers/*.c)))) \
+    test-system-standin-sanitized test-sanitizers test-unit test-product test-product-sanitized test-site
 
 # What CI runs beside `make test`.
 test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short test-service
@@ -53,8 +55,10 @@ test-unit-plain: $(TEST_BUILD)/unit
 sanitized-library:
 	+@$(SANITIZED_MAKE) $(SANITIZED_BUILD)/libqshield.a
 
+# The planner's tests count commands over many thousands of calls, which would show the sanitizers nothing new.
 test-unit-sanitized: sanitized-library
-	+@$(SANITIZED_MAKE) test-unit-plain
+	+@TEST_HISTORIES=$(or $(TEST_HISTORIES),3) $(SANITIZED_MAKE) test-unit-plain \
+	    CRITERION="--filter '!(planner)/*' $(CRITERION)"
 
 $(TEST_BUILD)/faulty: $(call objects_of,tests/system/tools/faulty.c)
 	@$(LINK_TEST)

@@ -296,7 +296,7 @@ Test(freshness, a_job_shown_by_id_is_in_the_next_listing)
             for (int i = 0; i < 8; i++) {
                 shows(FORMAT_OWN_LISTING, 0);
                 cr_assert(shows(format, world_submit(false, 0)));
-                cr_expect(shows(FORMAT_OWN_LISTING, 0), "%d, format %d, job %d", kind, format, i);
+                cr_expect(shows(FORMAT_OWN_LISTING, 0), "%d, format %d, job %d:%s", kind, format, i, story());
             }
             world_end();
         }

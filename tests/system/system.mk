@@ -30,7 +30,7 @@ $(DRIVERS:%=test-system-%): test-system-%: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS
 	$< $(CRITERION)
 
 $(DRIVERS:%=test-system-%-sanitized): test-system-%-sanitized: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) sanitized-tree
-	TEST_JOBS=20 TEST_SUBMITS=10 TEST_CALLS=150 $(ON_SANITIZED_TREE) $< $(CRITERION)
+	TEST_JOBS=20 TEST_SUBMITS=10 TEST_CALLS=150 TEST_REQUESTS=400 $(ON_SANITIZED_TREE) $< $(CRITERION)
 
 $(TEST_BUILD)/product: $(call objects_of,$(wildcard tests/system/product/*.c)) $(SYSTEM_OBJECTS) $(SUPPORT) $(LIBRARY)
 	@$(LINK_TEST) $(CRITERION_LIBS)

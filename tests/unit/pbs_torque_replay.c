@@ -93,8 +93,8 @@ void expect_judged(const Dialect *dialect, const Recorded *recorded, const char 
     Judged judged = judge_output(&call, recorded->output);
     cr_expect_eq(judged.verdict, VERDICT_DATA, "%s", recorded->label);
     for (size_t i = 0; shown[i]; i++)
-        cr_expect_eq("leau"[judged_presence(&judged, job_plain(i))], shown[i], "%s: job %zu", recorded->label,
-                     i);
+        cr_expect_eq("leaou"[judged_presence(&judged, job_plain(i))], shown[i], "%s: job %zu",
+                     recorded->label, i);
     judged_release(&judged);
     classified_release(&call);
 }

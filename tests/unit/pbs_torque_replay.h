@@ -17,7 +17,7 @@ Assembly serve_line(const Dialect *dialect, const char *line, const JobKeys *key
                     Answer *answer);
 Verdict verdict_on_bulk(const Dialect *dialect, const char *line, unsigned variant, Output bulk);
 void expect_bulk_line(const Dialect *dialect, const char *line, unsigned variant, const char *expected);
-/* `shown` has a letter for each job from 0 on: live, ended, absent or unsure. */
+/* `shown` has a letter for each job from 0 on: live, ended, absent, omitted or unsure. */
 void expect_judged(const Dialect *dialect, const Recorded *recorded, const char *shown);
 
 /* Serves a recorded call from `bulk`, and expects the recorded bytes. False if it is not sliced. */

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
-#include <pwd.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,6 +64,8 @@ Test(proxy, keeps_its_files_private_and_the_environment_off_the_disk)
 Test(proxy, one_starts_and_one_query_runs_for_a_crowd)
 {
     enum { CALLERS = 40 };
+    /* Root's shims first ask whether they are cached. Forty sanitized helpers at once could time out. */
+    shimmed(ARGV("qdel", "999"));
     standin(ARGV("set", "slow=0.3"));
     Process callers[CALLERS];
     for (size_t i = 0; i < CALLERS; i++)
@@ -203,7 +204,7 @@ Test(proxy, a_person_who_waits_is_told_why)
     session_set("QSHIELD_PASS_BURST=1");
     const char *shown = "";
     for (int i = 0; i < 5 && !strstr(shown, "qshield"); i++)
-        shown = on_terminal(formatted("-u u%d,%s >$0 2>$0", i, getpwuid(geteuid())->pw_name));
+        shown = on_terminal(formatted("-q queue%d >$0 2>$0", i));
     expect_text(shown, "qshield: this call waits for your pass_rate of 10 a minute");
     expect_text(shown, "g5");
     cr_expect_null(strstr(strstr(shown, "qshield") + 1, "qshield"), "%s", shown);

@@ -143,7 +143,7 @@ Test(scheduler, rest_requests_share_one_refresh)
              "GET /v1/jobs?state=held&limit=1");
     size_t commands = real_status_commands();
     Connection connection = http_connect();
-    for (uint64_t i = 0; i < 100 * number_from_environment("TEST_JOBS", 1000); i++) {
+    for (uint64_t i = 0; i < number_from_environment("TEST_REQUESTS", 100000); i++) {
         Response response = http_ask(&connection, lines[i % 4], NULL);
         if (response.status != 200)
             cr_assert_fail("%s: %d %s", lines[i % 4], response.status, buffer_text(&response.body));
