@@ -21,7 +21,7 @@ Test(settings_policy, defaults_hold_with_no_file)
     open_files(NULL, NULL);
     Settings s = resolved(NULL);
     cr_expect(s.interval == 30 * SECOND && s.rate == 30 && s.burst == 20 && s.max_stale == 15 * MINUTE);
-    cr_expect(s.query_timeout == 2 * MINUTE && s.idle_exit == 30 * MINUTE && s.keep_ended == 24 * HOUR);
+    cr_expect(s.query_timeout == 5 * MINUTE && s.idle_exit == 30 * MINUTE && s.keep_ended == 24 * HOUR);
     cr_expect(!s.limited && s.allow_bypass && s.min_interval == 0 && s.site_rate == 0 && !s.listen[0]);
     cr_expect_str_empty(problems_with(NULL));
 }
