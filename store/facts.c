@@ -206,9 +206,10 @@ static void add_jobs(Store *store, sqlite3_stmt *row, JobKeys *jobs)
         keys_add(jobs, sqlite3_column_int64(row, 0));
 }
 
+/* Here and below, `> 0` admits the partial index, and must come last: SQLite seeks to the first bound. */
 void store_ended_since(Store *store, Moment since, JobKeys *jobs)
 {
-    add_jobs(store, SQL(store, "SELECT job FROM fact WHERE ended > 0 AND ended > ?1", INTEGER(since)), jobs);
+    add_jobs(store, SQL(store, "SELECT job FROM fact WHERE ended > ?1 AND ended > 0", INTEGER(since)), jobs);
 }
 
 void store_found_since(Store *store, uint64_t cluster, Moment since, size_t most, JobKeys *jobs)
@@ -216,7 +217,7 @@ void store_found_since(Store *store, uint64_t cluster, Moment since, size_t most
     add_jobs(store,
              SQL(store,
                  "SELECT job & ~?4 FROM fact INDEXED BY fact_found"
-                 "  WHERE found > 0 AND found > ?2 AND live AND cluster = ?1 LIMIT ?3",
+                 "  WHERE found > ?2 AND found > 0 AND live AND cluster = ?1 LIMIT ?3",
                  INTEGER(cluster), INTEGER(since), INTEGER(most), INTEGER(JOB_SLOT_MASK)),
              jobs);
 }
@@ -236,7 +237,7 @@ void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment b
              SQL(store,
                  "SELECT family.job FROM fact AS offer INDEXED BY fact_offered"
                  "  CROSS JOIN fact AS family ON family.job = offer.job & ~?4 "
-                 "WHERE offer.offered > 0 AND offer.offered > ?2 AND NOT offer.seen AND family.cluster = ?1"
+                 "WHERE offer.offered > ?2 AND offer.offered > 0 AND NOT offer.seen AND family.cluster = ?1"
                  "  AND NOT family.seen AND family.submitted > max(?2, 0) AND family.submitted < ?3",
                  INTEGER(cluster), INTEGER(after), INTEGER(before), INTEGER(JOB_SLOT_MASK)),
              jobs);
@@ -245,7 +246,7 @@ void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment b
 Moment store_offered_jobs(Store *store, uint64_t cluster, Moment since, JobKeys *live, JobKeys *ended)
 {
     sqlite3_stmt *row =
-        SQL(store, "SELECT job, offered, live FROM fact WHERE offered > 0 AND offered > ?2 AND cluster = ?1",
+        SQL(store, "SELECT job, offered, live FROM fact WHERE offered > ?2 AND offered > 0 AND cluster = ?1",
             INTEGER(cluster), INTEGER(since));
     while (sql_row(store, row)) {
         since = later_of(since, sqlite3_column_int64(row, 1));

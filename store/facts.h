@@ -51,7 +51,7 @@ typedef struct {
 void store_note_listing(Store *store, const Sighting *sighting, const ListedJobs *listed);
 
 void store_ended_since(Store *store, Moment since, JobKeys *jobs);
-/* Adds, by their plain keys, up to `most` live jobs that an answer by id was the first to show. */
+/* Adds, by their plain keys, up to `most` live jobs that were first shown after `since`. */
 void store_found_since(Store *store, uint64_t cluster, Moment since, size_t most, JobKeys *jobs);
 /* Adds up to `most` of the user's live jobs and tasks. */
 void store_own_live_jobs(Store *store, uint64_t cluster, size_t most, JobKeys *jobs);

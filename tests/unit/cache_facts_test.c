@@ -1,5 +1,6 @@
 /* What the store remembers of each job, when queries overlap. Moments are small numbers here. */
 #include "store/facts.h"
+#include "store/sql.h"
 #include "tests/unit/cache_fixture.h"
 
 enum { CLUSTER = 5, OTHER_CLUSTER = 6 };
@@ -37,6 +38,31 @@ Test(facts, only_the_first_sight_of_an_end_counts)
     store_note_ended(fixture.store, QUERY(30, 31), JOB, true);
     cr_expect_eq(facts().seen, 11);
     cr_expect_eq(facts().ended, 21);
+}
+
+static int count_step(void *steps)
+{
+    ++*(int *)steps;
+    return 0;
+}
+
+Test(facts, asking_for_news_reads_no_old_ones)
+{
+    enum { JOBS = 2000 };
+    for (uint64_t number = 1; number <= JOBS; number++)
+        (number % 2 ? store_note_live : store_note_ended)(fixture.store, QUERY(10, 11), job_plain(number),
+                                                          true);
+    Moment since = clock_now() + SECOND;
+    JobKeys news = {0};
+    int steps = 0;
+    sqlite3_progress_handler(fixture.store->database, 1, count_step, &steps);
+    store_ended_since(fixture.store, since, &news);
+    store_found_since(fixture.store, CLUSTER, since, JOBS, &news);
+    store_unseen_submits(fixture.store, CLUSTER, since, since + SECOND, &news);
+    store_offered_jobs(fixture.store, CLUSTER, since, &news, &news);
+    sqlite3_progress_handler(fixture.store->database, 0, NULL, NULL);
+    cr_expect_eq(news.count, 0);
+    cr_expect_lt(steps, JOBS / 4, "%d steps", steps);
 }
 
 Test(facts, a_job_that_came_back_can_end_again)
