@@ -13,7 +13,7 @@ LINK_TEST = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,
 CRITERION ?=
 
 SANITIZED_BUILD := $(BUILD)/sanitized
-SANITIZED_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED_CFLAGS := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 # Static, as gcc's shared UBSan ignores log_path beside ASan, and a proxy has no stderr.
 SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SANITIZED_BUILD) CC=gcc \
     CFLAGS='$(SANITIZED_CFLAGS)' LDFLAGS='-static-libasan -static-libubsan'
