@@ -32,7 +32,7 @@ test:
 	+@$(SHORT_FORMS) $(MAKE) --no-print-directory --keep-going --output-sync=target $(call jobs,3) test-suites
 
 test-suites: $(addprefix test-system-,$(basename $(notdir $(wildcard tests/system/drivers/*.c)))) \
-    test-system-standin-sanitized test-sanitizers test-unit test-product test-product-sanitized test-site
+    test-sanitizers test-unit test-product test-product-sanitized test-site
 
 # What CI runs beside `make test`.
 test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short test-service

@@ -93,9 +93,11 @@ static void take_problem(WaitCluster *cluster, Bytes problem)
 {
     Buffer shown = {0};
     add_for_terminal(&shown, problem);
-    if (problem.size && !bytes_equal(problem, buffer_bytes(&cluster->problem)))
+    /* A problem that comes and goes is told once. */
+    if (problem.size && !bytes_equal(problem, buffer_bytes(&cluster->problem))) {
         fprintf(stderr, "qshield wait: %s Still waiting.\n", buffer_text(&shown));
-    buffer_set(&cluster->problem, problem);
+        buffer_set(&cluster->problem, problem);
+    }
     buffer_release(&shown);
 }
 

@@ -149,8 +149,10 @@ Test(wait, unknown_outcomes)
     real(ARGV("qdel", "6"));
     const Ran *ran = finish(&waiting);
     expect_ran(ran, 3, "6 unknown\n999 unknown\n");
-    expect_same(buffer_text(&ran->err),
+    /* On a busy machine it may also say that it is still waiting. */
+    expect_text(buffer_text(&ran->err),
                 "qshield wait: you have no job 999, and accounting has no record of it\n");
+    cr_expect_null(strstr(buffer_text(&ran->err), "no job 6"), "%s", buffer_text(&ran->err));
 }
 
 Test(wait, it_outlasts_an_outage_and_the_proxy)

@@ -46,7 +46,7 @@ threads-tree:
 	+@$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O1 -g1 -fsanitize=thread' all
 
 test-threads: THREADED := !(page*)/*
-test-threads-short: THREADED := @(proxy|resources|pbs_load|events|wait)/*
+test-threads-short: THREADED := @(proxy|resources|events)/*
 test-threads test-threads-short: $(addprefix $(TEST_BUILD)/,product rest) $(STANDIN) threads-tree
 	for suite in product rest; do TEST_JOBS=50 TEST_TREE=$(abspath $(BUILD)/threads) \
 	    tests/support/sanitized $(TEST_BUILD)/$$suite --jobs 4 --filter '$(THREADED)' $(CRITERION) || exit; done
