@@ -10,10 +10,10 @@ static const Database *database_of(const Reading *reading)
     return reading->cluster->fetcher->database;
 }
 
-static Terms terms_for(const Reading *reading, const Entry *entry)
+Terms reading_terms(const Reading *reading, const Entry *entry)
 {
     return terms_of(reading->settings, database_of(reading)->invalidations.checkpoint.marked,
-                    entry_usual_duration(entry), reading->arrived, reading->now);
+                    entry ? entry_usual_duration(entry) : 0, reading->arrived, reading->now);
 }
 
 bool candidate_is_safe(const Candidate *candidate)
@@ -83,7 +83,7 @@ static void weigh_slice(const Reading *reading, const View *view, const Slice *s
 {
     const Call *call = &reading->request->call;
     const Selection *selection = &slice->selection;
-    Terms terms = terms_for(reading, &view->entry);
+    Terms terms = reading_terms(reading, &view->entry);
     for (size_t i = 0, end = 0; i < call->operand_count; i++) {
         size_t first = end;
         while (end < selection->count && selection->pieces[end].operand == i)
@@ -251,7 +251,7 @@ Candidate candidate_whole(const Reading *reading, const Entry *entry)
     const Call *call = &reading->request->call;
     Whole whole = store_whole(database_of(reading)->store, reading->request->whole_id);
     Candidate candidate = candidate_of(reading, &whole);
-    Terms terms = terms_for(reading, entry);
+    Terms terms = reading_terms(reading, entry);
     if (candidate.miss == MISS_NONE && call->operand_count)
         weigh_named_jobs(reading, &terms, &whole, &candidate);
     else if (candidate.miss == MISS_NONE && call->listing != LISTS_NO_JOBS)
@@ -290,7 +290,7 @@ Candidate candidate_job_list(const Reading *reading, bool is_following)
     Moment stamp = store_job_list_stamp(database_of(reading)->store, cluster->entry.id);
     if (!stamp)
         return NO_CANDIDATE;
-    Terms terms = terms_for(reading, &cluster->job_list);
+    Terms terms = reading_terms(reading, &cluster->job_list);
     ListingEvidence evidence = evidence_on_listings(cluster);
     Activity *activity = &evidence.activity;
     evidence.is_contradicted = !is_following && contradicts_job_list(reading, stamp);

@@ -39,6 +39,9 @@ typedef struct {
     Moment now;
 } Reading;
 
+/* What the caller accepts of the entry; with none, of a query that takes no time. */
+Terms reading_terms(const Reading *reading, const Entry *entry);
+
 Candidate candidate_sliced(const Reading *reading, View *view);
 Candidate candidate_whole(const Reading *reading, const Entry *entry);
 /* It has no answer: the jobs stay in the store. One who follows them is not held up by each submit. */

@@ -24,6 +24,11 @@ const Candidate *found_best(const Found *found)
     return sliced->stamp > whole->stamp ? sliced : whole;
 }
 
+Candidate *found_best_to_change(Found *found)
+{
+    return found_best(found) == &found->sliced ? &found->sliced : &found->whole;
+}
+
 bool found_is_for_job_list(const Found *found)
 {
     return found->own == &found->reading.cluster->job_list;
@@ -150,7 +155,7 @@ static bool is_rationed(const Found *found)
 {
     const Settings *settings = found->reading.settings;
     const Queue *queue = found->reading.cluster->fetcher->database->queue;
-    bool is_limited = settings->one_budget || (settings->limited && settings->enforce);
+    bool is_limited = settings->budget_is_set || (settings->limited && settings->enforce);
     return is_limited && !found->reading.request->call.reads_files &&
            budget_delay(queue->tools.budget, settings, SPEND_NEED, MANY_CALLS) > SECOND;
 }
@@ -161,8 +166,7 @@ static Miss describe_miss(const Found *found)
     const Cluster *cluster = reading->cluster;
     const Database *database = cluster->fetcher->database;
     const View *view = found->view;
-    Terms terms = terms_of(reading->settings, database->invalidations.checkpoint.marked,
-                           entry_usual_duration(&view->entry), reading->arrived, reading->now);
+    Terms terms = reading_terms(reading, &view->entry);
     Miss miss = costs_of_view(found);
     miss.job_list = request_tariff(reading->request, QUERY_JOB_LIST);
     miss.is_sweep_old = freshness_by_age(&terms, view->swept, KEEP_USUAL) != FRESH ||
@@ -178,6 +182,8 @@ static Miss describe_miss(const Found *found)
     miss.is_crowded = reading->request->call.reads_files || database->queue->running_in[LANE_SERVER] ||
                       database->queue->waiting_to_pay;
     miss.is_rationed = is_rationed(found);
+    const Call *call = &reading->request->call;
+    miss.may_guess = !call->reads_files && !job_is_task(call->operands[0].key);
     miss.may_list = may_inform(found, &cluster->job_list);
     miss.is_list_coming = cluster->job_list.task != NULL;
     miss.may_cold_start = entry_may_cold_start(&view->entry, reading->now);
@@ -197,7 +203,10 @@ static void note_miss(const Found *found)
         return;
     attempts->has_missed = true;
     attempts->was_stranger = found->sliced.has_stranger;
-    demand->strangers += found->sliced.has_stranger && !attempts->is_repeat;
+    if (found->sliced.has_passed_over && attempts->is_first_since_sweep)
+        demand->worth = later_of(demand->worth - own_cost(found), 0);
+    if (found->sliced.has_stranger && !attempts->is_repeat)
+        demand_note_stranger(demand, job_number(found->reading.request->call.operands[0].key));
 }
 
 static Choice choose_for_view(const Found *found)
@@ -217,7 +226,7 @@ static Choice choose_for_view(const Found *found)
     Choice choice = planner_choose(&view->demand, &miss);
     view->is_rationed = miss.is_rationed;
     view_wish(view, &found->reading.request->call);
-    if ((choice.refresh == REFRESH_FETCH || choice.refresh == REFRESH_SWEEP) && !attempts->wished)
+    if (choice.refresh >= REFRESH_FETCH && choice.refresh <= REFRESH_SWEEP && !attempts->wished)
         attempts->wished = clock_now();
     /* Any sweep after the present one will do. If that is running and does not, the caller is back. */
     if (choice.refresh == REFRESH_SWEEP)
@@ -267,6 +276,9 @@ static void start_own(const Found *found)
 {
     WholeEntry *entry = (WholeEntry *)found->own;
     entry->wishes.is_watch = found_best(found)->freshness == UNCONFIRMED;
+    const Reading *reading = &found->reading;
+    entry->wishes.is_of_round = found->view && demand_is_round(&found->view->demand) &&
+                                reading->now - entry->entry.succeeded >= reading->settings->interval;
     if (found->view && !found->sliced.has_stranger && !found->sliced.has_passed_over)
         found->view->demand.rent += own_cost(found);
     whole_start(found->reading.cluster, entry, found->requester);
@@ -292,8 +304,9 @@ void choice_start(const Found *found, Choice choice)
         start_own(found);
         break;
     case REFRESH_FETCH:
+    case REFRESH_GUESS:
     case REFRESH_SWEEP:
-        refresh_start(cluster, found->view, found->requester, choice.is_cold_start);
+        refresh_start(cluster, found->view, found->requester, choice);
         break;
     case REFRESH_VERIFY:
         found->attempts->was_verified = true;

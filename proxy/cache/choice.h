@@ -29,6 +29,7 @@ typedef struct {
 
 /* The one that can be given if either can, and then the fresher. */
 const Candidate *found_best(const Found *found);
+Candidate *found_best_to_change(Found *found);
 bool found_is_for_job_list(const Found *found);
 
 /* Once for each request, before the store is read: the savings and its view's demand grow. */

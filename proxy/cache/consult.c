@@ -56,8 +56,7 @@ static ServiceWait consult_states(SiteLink *link, const Found *found, Candidate 
 static Moment oldest_of_use(const Reading *reading)
 {
     const Cluster *cluster = reading->cluster;
-    Terms terms = terms_of(reading->settings, cluster->fetcher->database->invalidations.checkpoint.marked, 0,
-                           reading->arrived, reading->now);
+    Terms terms = reading_terms(reading, NULL);
     Moment oldest = later_of(reading->arrived - terms.interval,
                              later_of(terms.marked.invalid_before, terms.marked.expired_before));
     if (reading->request->call.listing == LISTS_NO_JOBS)
@@ -94,7 +93,7 @@ ServiceWait consult_service(SiteLink *link, uint64_t calls, Found *found)
     if (request->call.cluster.size)
         return NO_WAIT;
     link->calls = calls;
-    Candidate *best = found_best(found) == &found->sliced ? &found->sliced : &found->whole;
+    Candidate *best = found_best_to_change(found);
     ServiceWait wait = may_be_outdated(found, best) ? consult_states(link, found, best) : NO_WAIT;
     if (wait.entry || !found->own || found_is_for_job_list(found) || !site_may_share(request))
         return wait;

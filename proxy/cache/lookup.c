@@ -86,8 +86,12 @@ bool lookup_prepare(Lookup *lookup, Step *wait)
 static bool must_wait_for_other_hosts(const Lookup *lookup, Step *wait)
 {
     const char *shared_dir = lookup->requester.settings.shared_dir;
-    return shared_dir[0] &&
-           must_wait_for(files_of_other_hosts(&lookup->cache->fetcher, shared_dir, lookup->arrived), wait);
+    if (!shared_dir[0])
+        return false;
+    FileCheck check = files_of_other_hosts(&lookup->cache->fetcher, shared_dir, lookup->arrived);
+    if (check.entry)
+        *wait = wait_on(check.entry, check.deadline);
+    return check.entry;
 }
 
 static bool must_wait_for_files(Lookup *lookup, Step *wait)
@@ -280,7 +284,7 @@ static Step look_in_store(Lookup *lookup, Candidate *served)
         step = go_without_store(lookup);
     } else if (!takes_leftover(lookup, &found, served)) {
         step = decide(lookup, &found);
-        Candidate *best = found_best(&found) == &found.sliced ? &found.sliced : &found.whole;
+        Candidate *best = found_best_to_change(&found);
         *served = *best;
         best->answer = (Answer){0};
     }

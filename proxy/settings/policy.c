@@ -129,9 +129,9 @@ void policy_enforce(Settings *settings)
     settings->watch = later_of(settings->watch, 0);
     if (settings->enforce)
         apply_interval_limits(settings);
-    settings->one_budget = (is_written(settings, SETTING_RATE) || is_written(settings, SETTING_BURST)) &&
-                           !is_written(settings, SETTING_PASS_RATE) &&
-                           !is_written(settings, SETTING_PASS_BURST);
+    bool sets_passes = is_written(settings, SETTING_PASS_RATE) || is_written(settings, SETTING_PASS_BURST);
+    settings->budget_is_set = sets_passes || is_written(settings, SETTING_RATE) || is_written(settings, SETTING_BURST);
+    settings->one_budget = settings->budget_is_set && !sets_passes;
     if (settings->one_budget) {
         settings->pass_rate = settings->rate;
         settings->pass_burst = settings->burst;

@@ -180,9 +180,7 @@ static void check_few_of_many(Kind kind, Format format, size_t ids, size_t own, 
     world_add_jobs(others, true);
     for (int pass = 0; pass < 18; pass++) {
         poll_each(format, 1, ids, 5 * SECOND);
-        /* Grid Engine cannot count jobs, so its first job list is a guess that takes some passes to earn. */
-        if (kind != GRID_ENGINE || ids <= 4 || pass == 17)
-            expect_no_heavier("few of many");
+        expect_no_heavier("few of many");
     }
     world_end();
 }
@@ -197,6 +195,70 @@ Test(planner, a_few_ids_of_many_are_never_heavier)
             }
         }
     }
+}
+
+/* The model's clock moves only while somebody waits for a token. */
+static size_t check_long_round(Format format, size_t own, size_t others, int passes)
+{
+    enum { IDS = 1000 };
+    begin(OLD_SLURM);
+    world_add_jobs(own, false);
+    world_add_jobs(others, true);
+    size_t used = 0;
+    for (int pass = 0; pass < passes; pass++) {
+        Moment began = clock_now();
+        used = poll_each(format, 1, IDS, 0);
+        cr_expect_lt(clock_now() - began, SECOND, "format %d, pass %d:%s", format, pass, story());
+        expect_no_heavier("a long round");
+        world_pass_time(MODEL_INTERVAL + SECOND);
+    }
+    world_end();
+    return used;
+}
+
+Test(planner, a_long_round_among_more_jobs_is_neither_slower_nor_heavier)
+{
+    cr_expect_leq(check_long_round(FORMAT_DETAILS, LARGE, 0, 5), 3);
+    check_long_round(FORMAT_DETAILS, 10, LARGE, 2);
+    check_long_round(FORMAT_OTHER_DETAILS, LARGE, LARGE, 2);
+}
+
+Test(planner, a_round_of_unknown_ids_is_held_to_the_pass_rate)
+{
+    begin(OLD_SLURM);
+    world_add_jobs(LARGE, true);
+    Moment began = clock_now();
+    for (uint64_t number = 0; number < MODEL_PASS_BURST + MODEL_PASS_RATE; number++)
+        cr_assert_not(shows(FORMAT_DETAILS, 2 * LARGE + number));
+    cr_expect_geq(clock_now() - began, MINUTE);
+    world_end();
+}
+
+Test(planner, a_cold_start_in_any_order_costs_few_commands)
+{
+    enum { JOBS = 1000 };
+    const uint64_t strides[] = {1, 383, JOBS - 1};
+    for (size_t i = 0; i < COUNT_OF(strides); i++) {
+        begin(GRID_ENGINE);
+        submit_jobs(JOBS, false);
+        for (uint64_t call = 1; call <= JOBS; call++)
+            cr_assert(shows(FORMAT_DETAILS, 1 + call * strides[i] % JOBS));
+        cr_expect_leq(world.real_commands, COLD_START_COMMANDS, "stride %zu:%s", i, story());
+        expect_no_heavier("any order");
+        world_end();
+    }
+}
+
+Test(planner, a_guessed_id_that_is_issued_later_is_shown)
+{
+    begin(GRID_ENGINE);
+    submit_jobs(4, false);
+    poll_each(FORMAT_DETAILS, 1, 4, 0);
+    cr_assert(bytes_has(buffer_bytes(&world.commands), ",5,6,7"), "%s", story());
+    submit_jobs(3, false);
+    world_submit(true, 0);
+    poll_each(FORMAT_DETAILS, 1, 8, 0);
+    world_end();
 }
 
 Test(planner, forgotten_ids_collapse)

@@ -73,6 +73,26 @@ static bool prepare(Bulk *bulk)
     return task_end_transaction(task);
 }
 
+static void drop_wrong_guesses_from(JobKeys *keys, const Bulk *bulk)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < keys->count; i++)
+        if (diff_has_key(&bulk->diff, keys->items[i]) || !keys_has(&bulk->plan.guessed, keys->items[i]))
+            keys->items[kept++] = keys->items[i];
+    keys->count = kept;
+}
+
+/* A guessed id that is missing may be a job that the scheduler has yet to show, so it is not noted. */
+static void drop_wrong_guesses(Bulk *bulk)
+{
+    Plan *plan = &bulk->plan;
+    size_t before = plan->keys.count;
+    drop_wrong_guesses_from(&plan->keys, bulk);
+    drop_wrong_guesses_from(&plan->fresh, bulk);
+    bulk->findings.guessed = plan->guessed.count;
+    bulk->findings.guessed_right = plan->guessed.count - (before - plan->keys.count);
+}
+
 /* Returns whether to start again. */
 static bool conclude(Bulk *bulk)
 {
@@ -84,6 +104,7 @@ static bool conclude(Bulk *bulk)
     }
     if (task->verdict != VERDICT_DATA)
         return command_retries(task, task->verdict);
+    drop_wrong_guesses(bulk);
     Publication publication =
         is_spoilt(bulk) ? publish_suspects(task, &bulk->diff.suspects)
                         : publish_bulk(bulk->base, &bulk->plan, &bulk->diff, bulk->variant, &bulk->findings);

@@ -47,9 +47,14 @@ static const Invalidations *invalidations_of(const Cluster *cluster)
     return &cluster->fetcher->database->invalidations;
 }
 
+static bool is_recent(Moment when, Moment now)
+{
+    return when && now - when <= KEEP_MEASURE;
+}
+
 bool cluster_has_measure(const Measure *measure, Moment now)
 {
-    return measure->when && now - measure->when <= KEEP_MEASURE;
+    return is_recent(measure->when, now);
 }
 
 static Size size_now(const Cluster *cluster, const Measure *measure, Moment now)
@@ -64,7 +69,7 @@ static Size size_now(const Cluster *cluster, const Measure *measure, Moment now)
 Sizes cluster_sizes(const Cluster *cluster, Moment now)
 {
     Sizes sizes = {size_now(cluster, &cluster->own_jobs, now), size_now(cluster, &cluster->all_jobs, now),
-                   cluster->counted && now - cluster->counted <= KEEP_MEASURE};
+                   is_recent(cluster->counted, now), is_recent(cluster->looked_large, now)};
     if (sizes.cluster.expected < sizes.own.expected)
         sizes.cluster.expected = sizes.own.expected;
     if (sizes.cluster.at_most < sizes.cluster.expected)

@@ -55,6 +55,7 @@ typedef struct {
     Measure own_jobs;
     Measure all_jobs;
     Moment counted;
+    Moment looked_large; /* to a guess, or 0 */
     uint64_t newest_number; /* of the job that was submitted last, as far as a job list told */
     Moment newest_submitted;
 } Cluster;

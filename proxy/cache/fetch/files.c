@@ -135,13 +135,17 @@ static void read_announcement(Task *task)
     close(fd);
 }
 
+static void count_as_submit(Database *database)
+{
+    Checkpoint *checkpoint = invalidations_revise(&database->invalidations);
+    checkpoint->marked.submit = checkpoint->revised;
+}
+
 static void note_announcement(Task *task)
 {
     const FileTask *reading = (FileTask *)task;
-    if (task->verdict == VERDICT_DATA && reading->digest != ((FileEntry *)task->entry)->digest) {
-        Checkpoint *checkpoint = invalidations_revise(&reading->database->invalidations);
-        checkpoint->marked.submit = checkpoint->revised;
-    }
+    if (task->verdict == VERDICT_DATA && reading->digest != ((FileEntry *)task->entry)->digest)
+        count_as_submit(reading->database);
     keep_digest(task);
 }
 
@@ -153,5 +157,8 @@ FileCheck files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, M
     FileCheck check = check_files(fetcher, &KIND, bytes_hash(bytes_of(shared_dir), 1), arrived, &reading);
     if (reading)
         words_adopt(&reading->paths, formatted("%s/" SHARED_CHANGE_FILE, shared_dir));
-    return check;
+    if (!check.entry || clock_now() < check.deadline)
+        return check;
+    count_as_submit(fetcher->database);
+    return (FileCheck){0};
 }

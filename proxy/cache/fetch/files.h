@@ -20,7 +20,7 @@ typedef struct {
 
 FileCheck files_of_settings(const Fetcher *fetcher, SettingsSources *sources, Moment arrived);
 FileCheck files_of_dialect(const Fetcher *fetcher, const Request *request, Moment arrived);
-/* Content that it has not seen counts as a submit, which makes listings invalid. */
+/* Content that it has not seen, or cannot read in time, counts as a submit, which makes listings invalid. */
 FileCheck files_of_other_hosts(const Fetcher *fetcher, const char *shared_dir, Moment arrived);
 
 /* Changes when one of the files does; 0 if none exists. It may block. */

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* They fit in one command. */
+enum { MOST_GUESSED = 5000 };
+
 typedef struct {
     const Task *task;
     const BulkOrder *order;
@@ -89,6 +92,26 @@ static void add_bets(const Planning *planning)
     take_bets(planning, &bets, planning->order->most_bets < room ? planning->order->most_bets : room);
 }
 
+/* Ids are issued in order, so a tool's other jobs are likely to have the next ones. */
+static void add_guesses(const Planning *planning)
+{
+    Plan *plan = planning->plan;
+    const JobKeys *wishes = &planning->order->wishes;
+    JobKey center = wishes->count ? wishes->items[wishes->count - 1] : JOB_NONE;
+    if (center == JOB_NONE || job_is_task(center))
+        return;
+    size_t count = (size_t)earlier_of((int64_t)planning->order->most_bets, MOST_GUESSED);
+    uint64_t number = job_number(center);
+    for (number = number > count / 4 ? number - count / 4 : 1; count && number <= JOB_MAX_NUMBER;
+         count--, number++) {
+        JobKey key = job_plain(number) + (center - job_family(center));
+        if (member_of(planning, key).exists || keys_has(wishes, key))
+            continue;
+        keys_add(&plan->guessed, key);
+        keys_add(&plan->fresh, key);
+    }
+}
+
 static void add_changed(const Planning *planning)
 {
     const JobKeys *changed = &planning->order->changed;
@@ -124,7 +147,7 @@ Plan plan_make(const Task *task, const BulkOrder *order)
     if (scope != SCOPE_USER) {
         add_wishes(&planning);
         add_changed(&planning);
-        add_bets(&planning);
+        (order->guesses ? add_guesses : add_bets)(&planning);
     }
     keys_sort(&plan.fresh);
     for (size_t i = 0; i < plan.fresh.count; i++)
@@ -139,5 +162,6 @@ void plan_release(Plan *plan)
     buffer_release(&plan->view.header);
     keys_release(&plan->keys);
     keys_release(&plan->fresh);
+    keys_release(&plan->guessed);
     keys_release(&plan->dropped);
 }

@@ -11,6 +11,7 @@ typedef struct {
     JobKeys wishes;   /* sorted; callers have asked for these */
     JobKeys changed;  /* fetched too, if the view has them */
     size_t most_bets; /* of the user's jobs that nobody has asked about yet */
+    bool guesses;     /* take the ids next to the wishes for such jobs */
     const RecentIds *recent_ids;
     bool sweeps;        /* renew all of the view, and leave out the jobs that are not among the recent ids */
     bool tries_variant; /* start from the first variant again */
@@ -19,8 +20,9 @@ typedef struct {
 typedef struct {
     StoredView view; /* as it was, but for `offered` */
     bool sweeps;
-    JobKeys keys;    /* all three are sorted */
+    JobKeys keys;    /* all four are sorted */
     JobKeys fresh;   /* those of the keys that are not yet members of the view */
+    JobKeys guessed; /* those of the fresh that may be no jobs at all */
     JobKeys dropped; /* the members that leave it */
 } Plan;
 

@@ -17,6 +17,8 @@ typedef struct {
     size_t keys;
     size_t jobs;
     size_t records; /* in its output, other users' included */
+    size_t guessed;
+    size_t guessed_right;
     bool shows_change;
     bool lacks_new_job;
 } BulkFindings;

@@ -28,6 +28,8 @@ static size_t most_bets(const ViewRefresh *refresh, const View *view)
     const Task *task = &refresh->base.task;
     if (view->is_rationed)
         return MOST_WATCHED_JOBS;
+    if (refresh->base.is_cold_start)
+        return SMALL_SIZE;
     Cost savings = task->lane == LANE_SERVER ? refresh->base.cluster->savings : INT32_MAX;
     return cost_allows_bets(request_tariff(task->requester.request, QUERY_BULK), demand_ids(&view->demand),
                             savings / (Cost)view->jobs_per_id);
@@ -42,6 +44,7 @@ static void prepare(Task *task)
     bool needs_company = view->trust.worded_kind || view->entry.backoff;
     refresh->order = (BulkOrder){.wishes = view->wishes,
                                  .most_bets = most_bets(refresh, view),
+                                 .guesses = refresh->order.guesses,
                                  .recent_ids = cluster->fetcher->recent_ids,
                                  .sweeps = view->swept < view->sweep_after || needs_company,
                                  .tries_variant = task->began > view->try_variant_at};
@@ -89,6 +92,9 @@ static void note_findings(const ViewRefresh *refresh, View *view)
     else
         view->changes_taken =
             (uint64_t)earlier_of((int64_t)(view->changes_taken + findings->keys), (int64_t)refresh->changes);
+    if (findings->guessed)
+        refresh->base.cluster->looked_large =
+            demand_looks_large(&view->demand, findings->guessed_right, findings->guessed) ? task->began : 0;
     if (findings->shows_change)
         refresh->base.cluster->stirred = task->began;
     if (findings->lacks_new_job)
@@ -127,7 +133,7 @@ static void release(Task *task)
     keys_release(&((ViewRefresh *)task)->order.changed);
 }
 
-void refresh_start(Cluster *cluster, View *view, const Requester *requester, bool is_cold_start)
+void refresh_start(Cluster *cluster, View *view, const Requester *requester, Choice choice)
 {
     static const TaskKind KIND = {.size = sizeof(ViewRefresh),
                                   .uses_store = true,
@@ -137,6 +143,9 @@ void refresh_start(Cluster *cluster, View *view, const Requester *requester, boo
                                   .work = work,
                                   .finish = finish,
                                   .release = release};
-    cluster_add_task(cluster, &KIND, lane_for(requester->request), &view->entry, requester)->is_cold_start =
-        is_cold_start;
+    ViewRefresh *refresh =
+        (ViewRefresh *)cluster_add_task(cluster, &KIND, lane_for(requester->request), &view->entry, requester);
+    refresh->base.is_cold_start = choice.is_cold_start;
+    refresh->order.guesses = choice.refresh == REFRESH_GUESS;
+    view->demand.fetches += choice.refresh != REFRESH_SWEEP;
 }

@@ -6,6 +6,6 @@
 
 /* On the view's entry. It takes the view's wishes when it begins, and sweeps if `sweep_after` asks for that.
  */
-void refresh_start(Cluster *cluster, View *view, const Requester *requester, bool is_cold_start);
+void refresh_start(Cluster *cluster, View *view, const Requester *requester, Choice choice);
 
 #endif

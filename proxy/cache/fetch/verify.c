@@ -74,7 +74,7 @@ static bool fetch_real(Check *check)
     check->fetched = (Fetched){0};
     whole_fetch(
         &check->base,
-        (WholeWishes){LIMIT_SLICE_BYTES, request_streams(task->requester.request) != STREAMS_APART, false},
+        (WholeWishes){.in_memory = LIMIT_SLICE_BYTES, .with_mixed = request_streams(task->requester.request) != STREAMS_APART},
         &check->fetched);
     task->verdict = check->fetched.verdict == VERDICT_FAILED ? VERDICT_FAILED : VERDICT_DATA;
     return task->verdict == VERDICT_DATA;

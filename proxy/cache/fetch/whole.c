@@ -23,6 +23,7 @@ static void note_named_jobs(const Capture *capture, const Sighting *sighting, Fe
         JobKey job = call->operands[i].job;
         Presence presence = presence_of(capture, job);
         buffer_add_char(&capture->whole->presence, (char)presence);
+        fetched->shows_job |= presence == SHOWN_LIVE || presence == SHOWN_ENDED;
         if (presence == SHOWN_LIVE)
             store_note_live(task->store, sighting, job, false);
         else if (presence == SHOWN_ENDED)
@@ -164,9 +165,20 @@ static void work(Task *task)
     task->verdict = whole->fetched.verdict;
 }
 
+/* One call an interval for each job that exists is no runaway, however many jobs there are. */
+static bool earns_its_token(const WholeTask *whole)
+{
+    const Task *task = &whole->base.task;
+    return whole->wishes.is_of_round && whole->fetched.shows_job && task->lane == LANE_SERVER &&
+           !task->requester.settings.budget_is_set;
+}
+
 static void finish(Task *task)
 {
-    whole_conclude((ClusterTask *)task, &((WholeTask *)task)->fetched);
+    const WholeTask *whole = (WholeTask *)task;
+    whole_conclude(&whole->base, &whole->fetched);
+    if (earns_its_token(whole))
+        budget_earn(task->tools->budget, &task->requester.settings, 1);
 }
 
 static void release(Task *task)

@@ -8,6 +8,7 @@ typedef struct {
     size_t in_memory; /* a longer stdout goes to a file */
     bool with_mixed;  /* if both streams have something, run it again to learn their order */
     bool is_watch;    /* it runs in the place of a watch */
+    bool is_of_round; /* the first in an interval for one of the many jobs that a tool polls */
 } WholeWishes;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     Whole whole; /* its stamp is 0 unless it can be shown to a caller */
     bool is_stored;
     bool shows_change; /* from the answer before it */
+    bool shows_job; /* one that it names */
     bool lacks_new_job;
     Listing listing;
     size_t jobs_listed;

@@ -2,7 +2,6 @@
 
 enum {
     UNKNOWN_SIZE = 10000, /* what a size counts as until it is known */
-    SMALL_SIZE = 1500,    /* the most jobs that a cold start may load */
     BETS_PER_ID = 8,
 };
 
@@ -46,10 +45,10 @@ bool is_clearly_cheaper(Cost price, Cost alternative)
 }
 
 /* Where nothing bounds the user's jobs, only the query itself can tell how many there are. */
-static bool is_probably_small(const Offer *offer, Size size)
+static bool is_probably_small(const Offer *offer, Size size, bool looks_large)
 {
     bool is_guess =
-        offer->tariff.loads == SCOPE_USER && (offer->jobs_are_known || size.at_most == COUNT_UNKNOWN);
+        offer->tariff.loads == SCOPE_USER && (offer->jobs_are_known || (size.at_most == COUNT_UNKNOWN && !looks_large));
     return offer->tariff.loads != SCOPE_IDS && (is_guess ? size.expected : size.at_most) <= SMALL_SIZE;
 }
 
@@ -65,7 +64,7 @@ Decision cost_decide(const Offer *offer, const Sizes *sizes, Cost savings)
         return DECIDE_BUY;
     if (size.at_most == COUNT_UNKNOWN && !sizes->were_counted)
         return pays_off ? DECIDE_COUNT : DECIDE_RENT;
-    bool starts_cold = offer->may_cold_start && offer->calls >= MANY_CALLS && is_probably_small(offer, size);
+    bool starts_cold = offer->may_cold_start && offer->calls >= MANY_CALLS && is_probably_small(offer, size, sizes->look_large);
     return starts_cold ? DECIDE_COLD_START : DECIDE_RENT;
 }
 

@@ -15,6 +15,8 @@ typedef int64_t Cost;
 #define FIRST_SAVINGS ((Cost)200000)
 /* Fewer different calls than this may be all that ever come. */
 enum { MANY_CALLS = 5 };
+/* The most jobs that a cold start may load. */
+enum { SMALL_SIZE = 1500 };
 
 /* A number of jobs. */
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     Size own;
     Size cluster;
     bool were_counted; /* lately; asking again would tell no more */
+    bool look_large;   /* the ids next to the polled ones are nearly all in use */
 } Sizes;
 
 /* Of a query for `ids` jobs, at the expected sizes. */

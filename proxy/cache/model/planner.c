@@ -2,6 +2,7 @@
 
 /* Beyond so many, every call counts as a different one. */
 enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8, LARGE_VIEW = 20, RENEWALS_SAVED_BY_LEARNING = 8 };
+enum { STRANGERS_TO_GUESS = 3, MANY_FETCHES = 10, LONG_ROUND = 200 };
 
 static const Choice OWN = {REFRESH_OWN, false};
 
@@ -16,6 +17,7 @@ bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
         demand->ids[1] = turn == demand->turn + 1 ? demand->ids[0] : (IdCount){0};
         demand->ids[0] = (IdCount){0};
         demand->turn = turn;
+        demand->fetches = 0;
     }
     demand->ids[0].keys += new_ids.keys;
     demand->ids[0].jobs += new_ids.jobs;
@@ -34,6 +36,26 @@ void demand_note_sweep(ViewDemand *demand)
     numbers_release(&demand->since_sweep);
     demand->former_worth = demand->worth;
     demand->worth = demand->rent = 0;
+}
+
+void demand_note_stranger(ViewDemand *demand, uint64_t number)
+{
+    if (!demand->strangers++)
+        demand->lowest_stranger = demand->highest_stranger = number;
+    demand->lowest_stranger = number < demand->lowest_stranger ? number : demand->lowest_stranger;
+    demand->highest_stranger = number > demand->highest_stranger ? number : demand->highest_stranger;
+}
+
+/* Calls that guesses cannot keep up with, and that stay within a small range, are about few jobs after all. */
+bool demand_looks_large(const ViewDemand *demand, size_t found, size_t tried)
+{
+    return found * 10 >= tried * 9 &&
+           (demand->fetches < MANY_FETCHES || demand->highest_stranger - demand->lowest_stranger > SMALL_SIZE);
+}
+
+bool demand_is_round(const ViewDemand *demand)
+{
+    return demand_ids(demand) >= LARGE_VIEW;
 }
 
 size_t demand_ids(const ViewDemand *demand)
@@ -76,6 +98,10 @@ static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
     size_t changed = miss->changes < demand_ids(demand) ? miss->changes : demand_ids(demand);
     Cost for_changes = (Cost)(changed / larger(miss->operands, 1)) * own_cost(miss);
     Cost worth = later_of(demand->worth, demand->former_worth);
+    /* Bytes do not show what hundreds of connections cost, so a sweep need only be no heavier than the rest of
+     * such a round. */
+    if (miss->scope != SCOPE_IDS && miss->is_sweep_old && worth >= LONG_ROUND * own_cost(miss))
+        worth = later_of(worth, (worth - demand->rent % worth) * 5 / 2);
     Offer offer = {.tariff = miss->bulk,
                    .ids = jobs_in_sweep(demand, miss),
                    .replaces = later_of(for_changes, miss->is_sweep_old
@@ -105,6 +131,12 @@ static Choice consider_job_list(const ViewDemand *demand, const Miss *miss)
     return choice_for(cost_decide(&offer, &miss->sizes, miss->savings), REFRESH_JOB_LIST);
 }
 
+static bool is_worth_guessing(const ViewDemand *demand, const Miss *miss)
+{
+    return miss->may_guess && demand->strangers >= STRANGERS_TO_GUESS && demand->fetches < MANY_FETCHES &&
+           cost_allows_bets(miss->bulk, demand_ids(demand), miss->savings) >= MANY_CALLS * miss->jobs_per_id;
+}
+
 static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
 {
     Choice choice = miss->is_repeat || miss->is_covered ? consider_sweep(demand, miss) : OWN;
@@ -113,12 +145,17 @@ static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
     Cost fetch = cost_of(miss->bulk, miss->operands * miss->jobs_per_id, &miss->sizes);
     if (miss->is_stranger && !miss->is_repeat) {
         choice = consider_job_list(demand, miss);
+        if (choice.refresh == REFRESH_OWN && is_worth_guessing(demand, miss))
+            return (Choice){REFRESH_GUESS, false};
         if (choice.refresh != REFRESH_OWN ||
             !(miss->is_crowded || miss->is_rationed || is_clearly_cheaper(fetch, own_cost(miss))))
             return choice;
     }
-    return is_clearly_cheaper(own_cost(miss), fetch) && miss->is_covered ? OWN
-                                                                         : (Choice){REFRESH_FETCH, false};
+    if (miss->is_covered)
+        return is_clearly_cheaper(own_cost(miss), fetch) ? OWN : (Choice){REFRESH_FETCH, false};
+    /* Calls in no order outrun what the savings let a fetch take along. */
+    return (Choice){REFRESH_FETCH, miss->may_cold_start && !miss->is_stranger &&
+                                       demand->fetches >= MANY_FETCHES && miss->sizes.own.expected <= SMALL_SIZE};
 }
 
 static Choice choose_for_listed(const ViewDemand *demand, const Miss *miss)
@@ -139,8 +176,7 @@ static bool can_await_sweep(const ViewDemand *demand, const Miss *miss)
     bool will_be_earned =
         !miss->is_repeat ||
         is_clearly_cheaper(sweep, (Cost)(demand_ids(demand) / miss->operands) * own_cost(miss));
-    return miss->is_unconfirmed && miss->is_first_since_sweep && demand_ids(demand) >= LARGE_VIEW &&
-           will_be_earned;
+    return miss->is_unconfirmed && miss->is_first_since_sweep && demand_is_round(demand) && will_be_earned;
 }
 
 Choice planner_choose(const ViewDemand *demand, const Miss *miss)

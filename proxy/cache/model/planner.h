@@ -10,6 +10,7 @@ typedef enum {
     REFRESH_NONE,     /* not yet: the answer is only unconfirmed, and a sweep is being earned */
     REFRESH_OWN,      /* the caller's own command, stored whole */
     REFRESH_FETCH,    /* the view's bulk command, for some ids */
+    REFRESH_GUESS,    /* the same, and for the ids next to them, which a tool is likely to ask for next */
     REFRESH_SWEEP,    /* the same for all of the view */
     REFRESH_VERIFY,   /* the self-check */
     REFRESH_COUNT,    /* how many jobs there are; the choice is then made again */
@@ -40,12 +41,20 @@ typedef struct {
     unsigned turn;
     size_t strangers; /* new ids that were not known as the user's, since the latest job list */
     unsigned vain_lists;
+    unsigned fetches; /* and guesses, in this turn */
+    uint64_t lowest_stranger;
+    uint64_t highest_stranger;
 } ViewDemand;
 
 /* `new_ids` and `turn` are from recent_ids.h. Returns whether the call is the first of its kind since the
  * sweep. */
 bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
 void demand_note_sweep(ViewDemand *demand);
+void demand_note_stranger(ViewDemand *demand, uint64_t number);
+/* Whether the user may have very many jobs, if a guess found so many of the ids that it tried. */
+bool demand_looks_large(const ViewDemand *demand, size_t found, size_t tried);
+/* Whether its calls go round many jobs, as those of a workflow tool do. */
+bool demand_is_round(const ViewDemand *demand);
 /* How many jobs and tasks were asked about lately. */
 size_t demand_ids(const ViewDemand *demand);
 /* The same, or the different calls if those are more, as one id may have several spellings. */
@@ -75,6 +84,7 @@ typedef struct {
 
     bool is_crowded;  /* other commands are under way, so that ids can be fetched together */
     bool is_rationed; /* a limit binds: one command more costs a caller more than any size does the server */
+    bool may_guess;
     bool may_list;    /* the job list could tell more than it has */
     bool is_list_coming;
     bool may_cold_start; /* the view's sweep */

@@ -184,13 +184,30 @@ Test(marks, a_shared_dir_that_stays_slow_is_not_waited_for)
 }
 
 /* A FUSE file system whose server never answers. */
-Test(hung_folder, fails_no_submit_or_change)
+static int hang_shared_dir(void)
 {
     int server = open("/dev/fuse", O_RDWR | O_CLOEXEC);
     const char *options = formatted("fd=%d,rootmode=40000,user_id=0,group_id=0", server);
     if (server < 0 || mkdir("/tmp/hung", 0700) != 0 || mount("hung", "/tmp/hung", "fuse", 0, options) != 0)
         cr_skip_test("there is no FUSE here");
     session_set("QSHIELD_SHARED_DIR=/tmp/hung/qshield");
+    return server;
+}
+
+Test(hung_folder, hides_no_submit_of_another_host)
+{
+    int server = hang_shared_dir();
+    for (int i = 0; i < 3; i++) {
+        shimmed(ARGV("qstat"));
+        real(ARGV("qsub", "-h", "-N", formatted("far%d", i), "true"));
+        cr_expect(ran_printed(shimmed(ARGV("qstat")), formatted("far%d", i)));
+    }
+    close(server);
+}
+
+Test(hung_folder, fails_no_submit_or_change)
+{
+    int server = hang_shared_dir();
     cr_expect_str_eq(all_output(ARGV("qsub", "-terse", "-h", "true")), "6\n");
     cr_expect_eq(access(session_path("run/" RUNTIME_SLOW_SHARE), F_OK), 0);
     cr_expect_eq(shimmed(ARGV("qdel", "6"))->status, 0);

@@ -41,6 +41,6 @@ Test(pbs_load, a_sweep_of_1000_jobs_takes_few_joined_requests)
     for (size_t number = 1; number <= jobs; number++)
         cr_assert(ran_printed(shimmed(ARGV("qstat", "-x", "-f", formatted("%zu.node1", number))),
                               formatted("Job_Name = g%zu\n", number)));
-    cr_expect_leq(real_status_commands(), 12, "%s", real_commands_text());
+    cr_expect_leq(real_status_commands(), 10, "%s", real_commands_text());
     cr_expect_gt(real_commands_like("qstat -E"), 0, "%s", real_commands_text());
 }

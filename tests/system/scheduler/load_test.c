@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { FIRST_SWEEP_COMMANDS = 14 };
+enum { FIRST_SWEEP_COMMANDS = 10 };
 
 static void sweep(const Population *population, Pattern pattern)
 {

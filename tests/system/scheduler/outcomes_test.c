@@ -113,9 +113,9 @@ static char *submit_unstartable(void)
     Job doomed = {.plan = PLAN_HELD};
     submit_job(THROUGH_SHIMS, &doomed);
     Words options = pattern_with_numbers(ARGV(recipe()->cannot_start), &doomed.number, 1);
-    char *id = submit_by(THROUGH_SHIMS, "true", options.items[0]);
+    /* First, as volclava starts a job that depends on a held one. */
     ask(THROUGH_SHIMS, DRIVER.cancel, &doomed);
-    return id;
+    return submit_by(THROUGH_SHIMS, "true", options.items[0]);
 }
 
 static bool is_stuck_for_a_reason(const char *id)
