@@ -18,8 +18,11 @@ static pthread_mutex_t writer_lock = PTHREAD_MUTEX_INITIALIZER;
 static Store *open_with(const char *path, int flags)
 {
     Store *store = allocate(sizeof *store);
-    if (sql_check(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+    if (sql_check(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
         sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
+        /* Else a statement that may use a partial index is compiled again for each new value. */
+        sqlite3_db_config(store->database, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
+    }
     /* A crash of the machine may damage an unsynced file, and then it is rebuilt. */
     sql_script(store, "PRAGMA synchronous = OFF; PRAGMA secure_delete = FAST; PRAGMA temp_store = FILE;"
                       "PRAGMA journal_size_limit = 4194304");

@@ -63,6 +63,11 @@ Test(facts, asking_for_news_reads_no_old_ones)
     sqlite3_progress_handler(fixture.store->database, 0, NULL, NULL);
     cr_expect_eq(news.count, 0);
     cr_expect_lt(steps, JOBS / 4, "%d steps", steps);
+    for (size_t i = 0; i < fixture.store->prepared_count; i++) {
+        const Prepared *prepared = &fixture.store->prepared[i];
+        cr_expect_eq(sqlite3_stmt_status(prepared->statement, SQLITE_STMTSTATUS_REPREPARE, 0), 0,
+                     "compiled again: %s", prepared->text);
+    }
 }
 
 Test(facts, a_job_that_came_back_can_end_again)
