@@ -292,7 +292,7 @@ Candidate candidate_job_list(const Reading *reading, bool is_following)
         return NO_CANDIDATE;
     Terms terms = reading_terms(reading, &cluster->job_list);
     ListingEvidence evidence = evidence_on_listings(cluster);
-    Activity *activity = &evidence.activity;
+    JobActivity *activity = &evidence.activity;
     evidence.is_contradicted = !is_following && contradicts_job_list(reading, stamp);
     /* The list has the changes that it found itself. */
     evidence.active_since = evidence.confirmed ? activity->changed : cluster->entry.created;

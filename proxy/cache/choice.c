@@ -40,7 +40,7 @@ static Cost own_cost(const Found *found)
     Sizes sizes = cluster_sizes(reading->cluster, reading->now);
     Tariff tariff =
         request_tariff(reading->request, found_is_for_job_list(found) ? QUERY_JOB_LIST : QUERY_OWN);
-    return cost_of(tariff, reading->request->call.operand_count, &sizes);
+    return cost_of(tariff, whole_jobs_named(reading->cluster, reading->request), &sizes);
 }
 
 static void note_ids(const Found *found, Cost cost)
@@ -85,7 +85,7 @@ static Miss costs_of_view(const Found *found)
     const Call *call = &reading->request->call;
     Miss miss = {.scope = call->scope,
                  .operands = call->operand_count,
-                 .own = request_tariff(reading->request, QUERY_OWN),
+                 .own_cost = own_cost(found),
                  .bulk = request_tariff(reading->request, QUERY_BULK),
                  .jobs_per_id = found->view->jobs_per_id,
                  .sizes = cluster_sizes(reading->cluster, reading->now),
@@ -110,7 +110,9 @@ Cost choice_note_interest(const Found *found)
     bool is_of_view = found->view && found->sliced.miss != MISS_UNSLICEABLE && !best->is_denial &&
                       !found->sliced.has_passed_over;
     if (!is_of_view && best != &found->sliced)
-        return tally_share(tally, &found->own->watch_share, own_cost(found), period, reading->now);
+        return tally_share(tally, &found->own->watch_share,
+                           cost_among(own_cost(found), found->view ? demand_ids(&found->view->demand) : 1),
+                           period, reading->now);
     Miss miss = costs_of_view(found);
     return tally_share(tally, &found->view->entry.watch_share,
                        planner_renewal_cost(&found->view->demand, &miss), period, reading->now);

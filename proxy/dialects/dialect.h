@@ -108,8 +108,9 @@ struct Judging {
      * reported counts as SHOWN_UNSURE, and is then held to the rules for "no such job".
      */
     void (*shows)(Judging *judging, JobKey job, Presence presence);
-    Lifetime lifetime; /* starts as KEEP_USUAL */
-    bool is_filtered;  /* by a site's or user's defaults, so that a listing may lack live jobs after all */
+    Lifetime lifetime;  /* starts as KEEP_USUAL */
+    size_t jobs_loaded; /* optional: where one id makes the server load every task of an array */
+    bool is_filtered;   /* by a site's or user's defaults, so that a listing may lack live jobs after all */
 };
 
 /* Where the job list's jobs go. A later report of the same key replaces an earlier one. */

@@ -59,7 +59,7 @@ typedef struct {
     double pass_rate;
     double pass_burst;
     bool budget_is_set; /* somebody set one of those four */
-    bool one_budget; /* somebody set rate or burst and no pass_*, so those two bind every real command */
+    bool one_budget;    /* somebody set rate or burst and no pass_*, so those two bind every real command */
     Duration max_stale;
     Duration query_timeout;
     Duration idle_exit;

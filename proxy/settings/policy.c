@@ -130,7 +130,8 @@ void policy_enforce(Settings *settings)
     if (settings->enforce)
         apply_interval_limits(settings);
     bool sets_passes = is_written(settings, SETTING_PASS_RATE) || is_written(settings, SETTING_PASS_BURST);
-    settings->budget_is_set = sets_passes || is_written(settings, SETTING_RATE) || is_written(settings, SETTING_BURST);
+    settings->budget_is_set =
+        sets_passes || is_written(settings, SETTING_RATE) || is_written(settings, SETTING_BURST);
     settings->one_budget = settings->budget_is_set && !sets_passes;
     if (settings->one_budget) {
         settings->pass_rate = settings->rate;

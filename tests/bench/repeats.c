@@ -90,6 +90,9 @@ static void repeat(size_t index, void *context)
     const Words *ids = &repeats->ids[repetition->subjects];
     Words words = words_from(repetition->call);
     const char *label = formatted("%s, %s", words_joined(&words), repetition->label);
+    /* A running job would have the other cases' jobs watched too. */
+    if (repetition->meanwhile && has_other_users())
+        act_as("user2");
     bench_begin(repeats->scheduler, COUNTED);
     if (!ids->count || !await_subjects(repetition, ids)) {
         report(label, "not run: %s", ids->count ? "this release lacks it" : "it needs root");
@@ -115,7 +118,9 @@ static void repeat(size_t index, void *context)
     /* A streaming job has just started, so it is rightly watched every two seconds. */
     if (!report_target("  real commands an interval after that",
                        (double)(counted_commands(repetition) - at_first) / intervals, AT_MOST,
-                       stream.pid ? INTERVAL_SECONDS / 2.0 + 2 : FEW))
+                       stream.pid                ? INTERVAL_SECONDS / 2.0 + 2
+                       : repetition->has_no_bulk ? FEW + SUBJECTS
+                                                 : FEW))
         report_real_commands();
     if (stream.pid)
         kill(-stream.pid, SIGKILL);

@@ -75,7 +75,7 @@ const Scheduler SLURM = {
         (const Repetition[]){
             {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("squeue", "-j", "{id}")},
             {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("scontrol", "show", "job", "{id}")},
-            {"another user's jobs", OTHERS_JOBS, .call = ARGV("squeue", "-j", "{id}")},
+            {"another user's jobs", OTHERS_JOBS, .call = ARGV("squeue", "-j", "{id}"), .has_no_bulk = true},
             {"single tasks", TASKS, .call = ARGV("scontrol", "show", "job", "{id}")},
             {"states alone", OWN_JOBS, .call = ARGV("squeue", "--only-job-state", "-j", "{id}")},
             {"beside a verb that only reads", NO_JOBS, .call = ARGV("squeue", "--me"),
@@ -144,7 +144,7 @@ const Scheduler LSF = {
     .repetitions =
         (const Repetition[]){
             {"forgotten ids", FORGOTTEN_JOBS, .call = ARGV("bjobs", "{id}")},
-            {"another user's jobs", OTHERS_JOBS, .call = ARGV("bjobs", "{id}")},
+            {"another user's jobs", OTHERS_JOBS, .call = ARGV("bjobs", "{id}"), .has_no_bulk = true},
             {"lone array ids", ARRAYS, .call = ARGV("bjobs", "{id}")},
             {"beside a streaming job", NO_JOBS, .call = ARGV("bjobs", "-w"),
              .meanwhile = ARGV("bsub", "-I", "while sleep 1; do date; done")},

@@ -15,6 +15,7 @@ typedef struct {
     Pattern call;
     Pattern beside;    /* optional: run before each pass, and not counted */
     Pattern meanwhile; /* optional: runs throughout, and is not counted */
+    bool has_no_bulk;  /* so each job takes a command of its own, once an interval */
 } Repetition;
 
 typedef struct {

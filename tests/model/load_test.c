@@ -282,6 +282,23 @@ Test(planner, forgotten_ids_collapse)
     }
 }
 
+Test(planner, another_users_jobs_are_not_renewed_for_the_users_own_submits)
+{
+    enum { IDS = 40 };
+    for (Kind kind = 0; kind < SCHEDULERS; kind++) {
+        begin(kind);
+        world_add_jobs(IDS, true);
+        size_t used = 0;
+        for (int pass = 0; pass < 12; pass++) {
+            world_submit(true, 0);
+            size_t commands = poll_each(FORMAT_DETAILS, 1, IDS, 5 * SECOND);
+            used += pass >= 6 ? commands : 0;
+        }
+        cr_expect_leq(used, kind == GRID_ENGINE ? 3 : IDS + 3, "%d:%s", kind, story());
+        world_end();
+    }
+}
+
 Test(planner, an_old_id_that_another_user_gets_is_shown)
 {
     for (Format format = 0; format < FORMAT_LISTING; format++) {

@@ -8,11 +8,11 @@ enum { CALL = 6000, JOB = 600 };
 
 static const Tariff BY_IDS = {CALL, JOB, SCOPE_IDS};
 static const Tariff BY_USER = {CALL, JOB, SCOPE_USER};
-static const Sizes UNKNOWN = {{0, COUNT_UNKNOWN}, {0, COUNT_UNKNOWN}, false};
+static const Sizes UNKNOWN = {{0, COUNT_UNKNOWN}, {0, COUNT_UNKNOWN}, false, false};
 
 static Sizes sizes_of(size_t own)
 {
-    return (Sizes){{own, own}, {own, own}, true};
+    return (Sizes){{own, own}, {own, own}, true, false};
 }
 
 static Decision decide(size_t calls, Sizes sizes, Cost savings)
@@ -33,7 +33,7 @@ Test(cost, a_wide_query_is_bought_once_the_calls_cost_more_and_the_savings_allow
 Test(cost, an_unknown_size_is_counted_and_then_counts_as_large)
 {
     cr_expect_eq(decide(4, UNKNOWN, FIRST_SAVINGS), DECIDE_COUNT);
-    Sizes bounded = {{0, 50000}, {0, 50000}, true};
+    Sizes bounded = {{0, 50000}, {0, 50000}, true, false};
     cr_expect_eq(decide(40, bounded, FIRST_SAVINGS), DECIDE_RENT);
     cr_expect_eq(decide(40, bounded, CALL + 10000 * JOB), DECIDE_BUY);
 }
@@ -69,7 +69,7 @@ static Refresh choose(size_t ids, Miss miss)
     ViewDemand demand = {0};
     for (size_t i = 1; i <= ids; i++)
         demand_note_call(&demand, i + 1, CALL + JOB, (IdCount){1, 1}, 0);
-    miss.own = BY_IDS;
+    miss.own_cost = cost_of(BY_IDS, 1, &miss.sizes);
     miss.bulk = miss.scope == SCOPE_IDS ? BY_IDS : BY_USER;
     miss.operands = miss.jobs_per_id = 1;
     miss.sizes = sizes_of(ids);

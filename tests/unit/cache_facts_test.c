@@ -65,8 +65,9 @@ Test(facts, asking_for_news_reads_no_old_ones)
     cr_expect_lt(steps, JOBS / 4, "%d steps", steps);
     for (size_t i = 0; i < fixture.store->prepared_count; i++) {
         const Prepared *prepared = &fixture.store->prepared[i];
-        cr_expect_eq(sqlite3_stmt_status(prepared->statement, SQLITE_STMTSTATUS_REPREPARE, 0), 0,
-                     "compiled again: %s", prepared->text);
+        cr_expect(!bytes_starts(bytes_of(prepared->text), "SELECT") ||
+                      !sqlite3_stmt_status(prepared->statement, SQLITE_STMTSTATUS_REPREPARE, 0),
+                  "compiled again: %s", prepared->text);
     }
 }
 

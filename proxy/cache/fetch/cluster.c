@@ -86,9 +86,9 @@ void cluster_measure(const Cluster *cluster, Measure *measure, Size size)
     *measure = (Measure){size, clock_now(), invalidations_of(cluster)->jobs_submitted};
 }
 
-Activity cluster_activity(const Cluster *cluster)
+JobActivity cluster_activity(const Cluster *cluster)
 {
-    return (Activity){cluster->states.changed, cluster->stirred};
+    return (JobActivity){cluster->states.changed, cluster->stirred, cluster->states.moved};
 }
 
 uint64_t cluster_changes(const Cluster *cluster)

@@ -55,7 +55,7 @@ typedef struct {
     Measure own_jobs;
     Measure all_jobs;
     Moment counted;
-    Moment looked_large; /* to a guess, or 0 */
+    Moment looked_large;    /* to a guess, or 0 */
     uint64_t newest_number; /* of the job that was submitted last, as far as a job list told */
     Moment newest_submitted;
 } Cluster;
@@ -71,7 +71,7 @@ Sizes cluster_sizes(const Cluster *cluster, Moment now);
 bool cluster_has_measure(const Measure *measure, Moment now);
 /* `measure` is one of the cluster's two. */
 void cluster_measure(const Cluster *cluster, Measure *measure, Size size);
-Activity cluster_activity(const Cluster *cluster);
+JobActivity cluster_activity(const Cluster *cluster);
 /* Grows by one for each job that is known to have been submitted or to have changed. */
 uint64_t cluster_changes(const Cluster *cluster);
 

@@ -54,7 +54,10 @@ static void finish(Task *task)
     size_t former = cluster->all_jobs.size.expected;
     if (!cluster_has_measure(&cluster->all_jobs, task->began))
         cluster_measure(cluster, &cluster->all_jobs,
-                        (Size){former < counts.cluster && (former || counts.cluster == COUNT_UNKNOWN) ? former : counts.cluster, counts.cluster});
+                        (Size){former < counts.cluster && (former || counts.cluster == COUNT_UNKNOWN)
+                                   ? former
+                                   : counts.cluster,
+                               counts.cluster});
 }
 
 void count_start(Cluster *cluster, const Requester *requester)

@@ -1,7 +1,7 @@
 #include "proxy/cache/fetch/plan.h"
 
 #include "common/limits.h"
-#include "store/facts.h"
+#include "proxy/cache/model/freshness.h"
 
 #include <string.h>
 
@@ -112,13 +112,13 @@ static void add_guesses(const Planning *planning)
     }
 }
 
-static void add_changed(const Planning *planning)
+static void add_members(const Planning *planning, const JobKeys *keys, Moment older_than)
 {
-    const JobKeys *changed = &planning->order->changed;
-    for (size_t i = 0; i < changed->count && !planning->plan->sweeps; i++) {
-        Member member = member_of(planning, changed->items[i]);
-        if (member.exists && !member.suspect)
-            keys_add(&planning->plan->keys, changed->items[i]);
+    Plan *plan = planning->plan;
+    for (size_t i = 0; i < keys->count && !plan->sweeps; i++) {
+        Member member = member_of(planning, keys->items[i]);
+        if (member.exists && !member.suspect && later_of(member.stamp, plan->view.swept) < older_than)
+            keys_add(&plan->keys, keys->items[i]);
     }
 }
 
@@ -146,7 +146,8 @@ Plan plan_make(const Task *task, const BulkOrder *order)
         store_each_member(task->store, plan.view.id, weigh_member, &planning);
     if (scope != SCOPE_USER) {
         add_wishes(&planning);
-        add_changed(&planning);
+        add_members(&planning, &order->changed, MOMENT_NEVER_DUE);
+        add_members(&planning, &order->lagging, task->began - BRIEFLY / 2);
         (order->guesses ? add_guesses : add_bets)(&planning);
     }
     keys_sort(&plan.fresh);

@@ -10,6 +10,7 @@
 typedef struct {
     JobKeys wishes;   /* sorted; callers have asked for these */
     JobKeys changed;  /* fetched too, if the view has them */
+    JobKeys lagging;  /* the same, unless it has just fetched them: they changed shortly before that */
     size_t most_bets; /* of the user's jobs that nobody has asked about yet */
     bool guesses;     /* take the ids next to the wishes for such jobs */
     const RecentIds *recent_ids;

@@ -50,6 +50,10 @@ static void prepare(Task *task)
                                  .tries_variant = task->began > view->try_variant_at};
     keys_sort(&refresh->order.wishes);
     job_states_changed_since(&cluster->states, view->fetched, &refresh->order.changed);
+    JobKeys *lagging = &refresh->order.lagging;
+    if (task->requester.request->call.accounting)
+        job_states_changed_since(&cluster->states, view->fetched - STATE_LAG, lagging);
+    lagging->count = lagging->count < refresh->order.most_bets ? lagging->count : refresh->order.most_bets;
     refresh->changes = cluster_changes(cluster);
     view->wishes = (JobKeys){0};
 }
@@ -92,6 +96,8 @@ static void note_findings(const ViewRefresh *refresh, View *view)
     else
         view->changes_taken =
             (uint64_t)earlier_of((int64_t)(view->changes_taken + findings->keys), (int64_t)refresh->changes);
+    if (findings->guessed && !findings->jobs)
+        demand_stop_guessing(&view->demand);
     if (findings->guessed)
         refresh->base.cluster->looked_large =
             demand_looks_large(&view->demand, findings->guessed_right, findings->guessed) ? task->began : 0;
@@ -131,6 +137,7 @@ static void release(Task *task)
 {
     keys_release(&((ViewRefresh *)task)->order.wishes);
     keys_release(&((ViewRefresh *)task)->order.changed);
+    keys_release(&((ViewRefresh *)task)->order.lagging);
 }
 
 void refresh_start(Cluster *cluster, View *view, const Requester *requester, Choice choice)
@@ -143,8 +150,8 @@ void refresh_start(Cluster *cluster, View *view, const Requester *requester, Cho
                                   .work = work,
                                   .finish = finish,
                                   .release = release};
-    ViewRefresh *refresh =
-        (ViewRefresh *)cluster_add_task(cluster, &KIND, lane_for(requester->request), &view->entry, requester);
+    ViewRefresh *refresh = (ViewRefresh *)cluster_add_task(cluster, &KIND, lane_for(requester->request),
+                                                           &view->entry, requester);
     refresh->base.is_cold_start = choice.is_cold_start;
     refresh->order.guesses = choice.refresh == REFRESH_GUESS;
     view->demand.fetches += choice.refresh != REFRESH_SWEEP;

@@ -72,10 +72,10 @@ static bool fetch_real(Check *check)
 {
     Task *task = &check->base.task;
     check->fetched = (Fetched){0};
-    whole_fetch(
-        &check->base,
-        (WholeWishes){.in_memory = LIMIT_SLICE_BYTES, .with_mixed = request_streams(task->requester.request) != STREAMS_APART},
-        &check->fetched);
+    whole_fetch(&check->base,
+                (WholeWishes){.in_memory = LIMIT_SLICE_BYTES,
+                              .with_mixed = request_streams(task->requester.request) != STREAMS_APART},
+                &check->fetched);
     task->verdict = check->fetched.verdict == VERDICT_FAILED ? VERDICT_FAILED : VERDICT_DATA;
     return task->verdict == VERDICT_DATA;
 }

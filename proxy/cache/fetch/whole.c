@@ -33,6 +33,7 @@ static void note_named_jobs(const Capture *capture, const Sighting *sighting, Fe
         else if (presence == SHOWN_OMITTED)
             store_note_gone(task->store, sighting, job, true);
     }
+    fetched->jobs_loaded = capture->judging.jobs_loaded;
     fetched->lacks_new_job = capture->shown[SHOWN_ABSENT].count && !call->accounting &&
                              submit_grace_is_open(task, SUBMIT_GRACE_BY_ID);
 }
@@ -141,7 +142,7 @@ void whole_conclude(const ClusterTask *task, const Fetched *fetched)
         invalidations_add_all(&fetcher->database->invalidations, task->task.began);
     trim_note_answer(fetcher->trimmer, fetcher->database,
                      whole->file_size + whole->out.size + whole->err.size);
-    cluster_task_charge(task, request_tariff(request, QUERY_OWN), request->call.operand_count);
+    cluster_task_charge(task, request_tariff(request, QUERY_OWN), whole_jobs_named(task->cluster, request));
 }
 
 typedef struct {
@@ -176,6 +177,9 @@ static bool earns_its_token(const WholeTask *whole)
 static void finish(Task *task)
 {
     const WholeTask *whole = (WholeTask *)task;
+    if (whole->fetched.jobs_loaded > task->requester.request->call.operand_count)
+        task->entry->keep_until = task->began + HOUR;
+    ((WholeEntry *)task->entry)->jobs_loaded = whole->fetched.jobs_loaded;
     whole_conclude(&whole->base, &whole->fetched);
     if (earns_its_token(whole))
         budget_earn(task->tools->budget, &task->requester.settings, 1);
@@ -189,6 +193,13 @@ static void release(Task *task)
 WholeEntry *whole_entry(const Cluster *cluster, const Request *request)
 {
     return (WholeEntry *)entry_table_get(cluster->fetcher->entries, request->whole_id, sizeof(WholeEntry));
+}
+
+size_t whole_jobs_named(const Cluster *cluster, const Request *request)
+{
+    const WholeEntry *entry = (WholeEntry *)entry_table_find(cluster->fetcher->entries, request->whole_id);
+    size_t named = request->call.operand_count;
+    return entry && entry->jobs_loaded > named ? entry->jobs_loaded : named;
 }
 
 void whole_start(Cluster *cluster, WholeEntry *entry, const Requester *requester)

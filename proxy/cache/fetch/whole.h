@@ -14,9 +14,12 @@ typedef struct {
 typedef struct {
     Entry entry;
     WholeWishes wishes; /* for its next task */
+    size_t jobs_loaded; /* by its latest, if the dialect told */
 } WholeEntry;
 
 WholeEntry *whole_entry(const Cluster *cluster, const Request *request) __attribute__((returns_nonnull));
+/* How many jobs the server loads for a call that names some. */
+size_t whole_jobs_named(const Cluster *cluster, const Request *request);
 void whole_start(Cluster *cluster, WholeEntry *entry, const Requester *requester);
 
 /* {0} is valid. */
@@ -25,10 +28,11 @@ typedef struct {
     Whole whole; /* its stamp is 0 unless it can be shown to a caller */
     bool is_stored;
     bool shows_change; /* from the answer before it */
-    bool shows_job; /* one that it names */
+    bool shows_job;    /* one that it names */
     bool lacks_new_job;
     Listing listing;
     size_t jobs_listed;
+    size_t jobs_loaded;
 } Fetched;
 
 /* The two halves of that task, for the self-check: the first for its work, the second for its finish. */

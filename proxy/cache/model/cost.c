@@ -38,6 +38,11 @@ Cost cost_saved_by(Cost own_cost)
     return own_cost * 7 / 4;
 }
 
+Cost cost_among(Cost cost, size_t calls)
+{
+    return calls >= MANY_CALLS ? 3 * cost : cost;
+}
+
 /* Estimates are rough, and the caller's own command needs neither cutting nor a self-check. */
 bool is_clearly_cheaper(Cost price, Cost alternative)
 {
@@ -47,8 +52,8 @@ bool is_clearly_cheaper(Cost price, Cost alternative)
 /* Where nothing bounds the user's jobs, only the query itself can tell how many there are. */
 static bool is_probably_small(const Offer *offer, Size size, bool looks_large)
 {
-    bool is_guess =
-        offer->tariff.loads == SCOPE_USER && (offer->jobs_are_known || (size.at_most == COUNT_UNKNOWN && !looks_large));
+    bool is_guess = offer->tariff.loads == SCOPE_USER &&
+                    (offer->jobs_are_known || (size.at_most == COUNT_UNKNOWN && !looks_large));
     return offer->tariff.loads != SCOPE_IDS && (is_guess ? size.expected : size.at_most) <= SMALL_SIZE;
 }
 
@@ -64,7 +69,8 @@ Decision cost_decide(const Offer *offer, const Sizes *sizes, Cost savings)
         return DECIDE_BUY;
     if (size.at_most == COUNT_UNKNOWN && !sizes->were_counted)
         return pays_off ? DECIDE_COUNT : DECIDE_RENT;
-    bool starts_cold = offer->may_cold_start && offer->calls >= MANY_CALLS && is_probably_small(offer, size, sizes->look_large);
+    bool starts_cold = offer->may_cold_start && offer->calls >= MANY_CALLS &&
+                       is_probably_small(offer, size, sizes->look_large);
     return starts_cold ? DECIDE_COLD_START : DECIDE_RENT;
 }
 

@@ -35,6 +35,9 @@ typedef struct {
 Cost cost_of(Tariff tariff, size_t ids, const Sizes *sizes);
 /* What a call adds to the savings: less than twice its own cost, as tariffs are estimates. */
 Cost cost_saved_by(Cost own_cost);
+/* What a cost is worth avoiding if it is spread over so many calls, as bytes do not show what connections
+ * cost. */
+Cost cost_among(Cost cost, size_t calls);
 bool is_clearly_cheaper(Cost price, Cost alternative);
 
 /* A query that would serve several calls. */

@@ -2,8 +2,6 @@
 
 /* A query may take up a fifth of the scheduler's time. The gap is a tenth of the time without a change. */
 enum { STRETCH = 5, GAP_DIVISOR = 10 };
-/* Accounting may show a job's earlier state for this long. */
-#define ACCOUNTING_LAG (5 * SECOND)
 
 Terms terms_of(const Settings *settings, Marked marked, Duration usual_duration, Moment arrived, Moment now)
 {
@@ -59,13 +57,13 @@ static Freshness freshness_of_absence(const Terms *terms, Moment stamp, const Jo
 }
 
 /* Whether a watch that found nothing able to move still has the last word. */
-static bool stays_still(const Terms *terms, Moment confirmed, Activity activity)
+static bool stays_still(const Terms *terms, Moment confirmed, JobActivity activity)
 {
     return confirmed >
            later_of(later_of(terms_latest_command(terms), activity.stirred), terms->marked.invalid_before);
 }
 
-static bool is_within_gap(const Terms *terms, Moment known_at, Moment job_changed, Activity activity)
+static bool is_within_gap(const Terms *terms, Moment known_at, Moment job_changed, JobActivity activity)
 {
     Moment latest = later_of(job_changed, later_of(activity.changed, activity.stirred));
     return terms->arrived - known_at < terms_gap(terms, latest);
@@ -79,11 +77,18 @@ static Freshness freshness_of_live_job(const Terms *terms, Moment stamp, const J
         return FRESH;
     if (!watched->confirmed)
         return UNCONFIRMED;
-    if (!watched->live ||
-        (job->in_accounting && stamp < watched->since + ACCOUNTING_LAG && watched->can_move))
+    if (!watched->live || (job->in_accounting && stamp < watched->since + STATE_LAG && watched->can_move))
         return CHANGED;
     bool is_parked = !watched->can_move && stays_still(terms, watched->confirmed, job->activity);
     return is_parked || is_within_gap(terms, watched->confirmed, since, job->activity) ? FRESH : UNCONFIRMED;
+}
+
+/* The user's own new jobs tell nothing of how soon another user's will change. */
+static Freshness freshness_of_others_job(Terms terms, Moment stamp, JobEvidence job)
+{
+    terms.marked.submit = terms.marked.blind_submit = 0;
+    job.activity.changed = job.activity.moved;
+    return freshness_of_live_job(&terms, stamp, &job);
 }
 
 static Freshness freshness_by_watch(const Terms *terms, Moment stamp, const JobEvidence *job, bool shows_live)
@@ -95,7 +100,10 @@ static Freshness freshness_by_watch(const Terms *terms, Moment stamp, const JobE
     if (job->presence == SHOWN_ENDED && job->in_accounting && watched->live &&
         watched->key == job_family(watched->key))
         return terms->arrived - stamp > BRIEFLY ? CHANGED : FRESH;
-    return shows_live && terms->shortest_gap ? freshness_of_live_job(terms, stamp, job) : FRESH;
+    if (!shows_live || !terms->shortest_gap)
+        return FRESH;
+    return job->is_of_others ? freshness_of_others_job(*terms, stamp, *job)
+                             : freshness_of_live_job(terms, stamp, job);
 }
 
 Freshness freshness_of_job(const Terms *terms, Moment stamp, const JobEvidence *job)

@@ -14,6 +14,8 @@
 #define LONGEST_MEMORY (24 * HOUR)
 /* For how long an answer holds that the scheduler may have given only because it lags. */
 #define BRIEFLY (2 * SECOND)
+/* Accounting may show a job's earlier state for this long. */
+#define STATE_LAG (5 * SECOND)
 /* A job that ends at once is never shown. So its absence is believed at last, this long after its submit. */
 #define SUBMIT_GRACE_BY_ID (5 * MINUTE)
 #define SUBMIT_GRACE_IN_LISTINGS (15 * SECOND)
@@ -65,7 +67,8 @@ Freshness freshness_by_age(const Terms *terms, Moment stamp, Lifetime lifetime);
 typedef struct {
     Moment changed; /* the watch last saw a job change */
     Moment stirred; /* another query last did, so the watch may be behind */
-} Activity;
+    Moment moved;   /* as `changed`, without new jobs */
+} JobActivity;
 
 typedef struct {
     Presence presence; /* as the data show it */
@@ -74,7 +77,7 @@ typedef struct {
     Facts facts;
     Facts family; /* of its plain key */
     WatchedJob watched;
-    Activity activity;
+    JobActivity activity;
 } JobEvidence;
 
 Freshness freshness_of_job(const Terms *terms, Moment stamp, const JobEvidence *job);
@@ -87,7 +90,7 @@ typedef struct {
     Moment active_since;  /* one more moment from which the gap counts, or 0 */
     Moment confirmed;     /* by a watch of all the user's jobs */
     bool jobs_can_move;   /* as of then */
-    Activity activity;
+    JobActivity activity;
 } ListingEvidence;
 
 Freshness freshness_of_listing(const Terms *terms, Moment stamp, const ListingEvidence *listing);

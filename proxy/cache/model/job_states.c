@@ -108,6 +108,7 @@ static void update(JobStates *states, WatchedJob *job, const WatchedJob *seen, C
     bool is_first = !job->confirmed;
     if (is_first ? seen->live || job->is_own : has_changed(job, seen, was_named)) {
         job->since = is_first && seen->live ? seen->since : now;
+        states->moved = is_first ? states->moved : now;
         if (!is_first || job->is_own) {
             states->changed = later_of(states->changed, job->since);
             states->changes += job->since > states->confirmed;
@@ -151,7 +152,7 @@ void job_states_merge(JobStates *states, const JobStates *seen, Coverage coverag
 
 void job_states_changed_since(const JobStates *states, Moment moment, JobKeys *jobs)
 {
-    for (size_t i = 0; i < states->count && states->changed > moment; i++)
+    for (size_t i = 0; i < states->count; i++)
         if (states->jobs[i].confirmed && states->jobs[i].since > moment)
             keys_add(jobs, job_family(states->jobs[i].key));
 }

@@ -35,6 +35,7 @@ typedef struct {
 
     Moment confirmed; /* when the latest watch began */
     Moment changed;   /* the latest `since` that a watch has set */
+    Moment moved;     /* the same without the jobs that it saw for the first time */
     uint64_t changes;
     size_t own_live;
     size_t own_moving;

@@ -2,7 +2,7 @@
 
 /* Beyond so many, every call counts as a different one. */
 enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8, LARGE_VIEW = 20, RENEWALS_SAVED_BY_LEARNING = 8 };
-enum { STRANGERS_TO_GUESS = 3, MANY_FETCHES = 10, LONG_ROUND = 200 };
+enum { STRANGERS_TO_GUESS = 3, MANY_FETCHES = 10 };
 
 static const Choice OWN = {REFRESH_OWN, false};
 
@@ -46,11 +46,17 @@ void demand_note_stranger(ViewDemand *demand, uint64_t number)
     demand->highest_stranger = number > demand->highest_stranger ? number : demand->highest_stranger;
 }
 
-/* Calls that guesses cannot keep up with, and that stay within a small range, are about few jobs after all. */
+void demand_stop_guessing(ViewDemand *demand)
+{
+    demand->fetches += MANY_FETCHES;
+}
+
+/* Calls that guesses cannot keep up with, and that stay within a small range, are about few jobs after all.
+ */
 bool demand_looks_large(const ViewDemand *demand, size_t found, size_t tried)
 {
-    return found * 10 >= tried * 9 &&
-           (demand->fetches < MANY_FETCHES || demand->highest_stranger - demand->lowest_stranger > SMALL_SIZE);
+    return found * 10 >= tried * 9 && (demand->fetches < MANY_FETCHES ||
+                                       demand->highest_stranger - demand->lowest_stranger > SMALL_SIZE);
 }
 
 bool demand_is_round(const ViewDemand *demand)
@@ -80,11 +86,6 @@ static Choice choice_for(Decision decision, Refresh bought)
                                       : (Choice){bought, decision == DECIDE_COLD_START};
 }
 
-static Cost own_cost(const Miss *miss)
-{
-    return cost_of(miss->own, miss->operands, &miss->sizes);
-}
-
 static size_t jobs_in_sweep(const ViewDemand *demand, const Miss *miss)
 {
     return larger(demand->ids[0].keys, demand->ids[1].keys) * miss->jobs_per_id;
@@ -96,17 +97,16 @@ static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
     if (miss->is_rationed && demand_ids(demand) > miss->operands)
         return (Choice){REFRESH_SWEEP, false};
     size_t changed = miss->changes < demand_ids(demand) ? miss->changes : demand_ids(demand);
-    Cost for_changes = (Cost)(changed / larger(miss->operands, 1)) * own_cost(miss);
+    Cost for_changes = (Cost)(changed / larger(miss->operands, 1)) * miss->own_cost;
     Cost worth = later_of(demand->worth, demand->former_worth);
-    /* Bytes do not show what hundreds of connections cost, so a sweep need only be no heavier than the rest of
-     * such a round. */
-    if (miss->scope != SCOPE_IDS && miss->is_sweep_old && worth >= LONG_ROUND * own_cost(miss))
-        worth = later_of(worth, (worth - demand->rent % worth) * 5 / 2);
+    /* What has been rented of the present round is not saved any more. */
+    if (miss->scope != SCOPE_IDS && miss->is_sweep_old && worth)
+        worth = later_of(worth, cost_among(worth - demand->rent % worth, demand_variety(demand)));
     Offer offer = {.tariff = miss->bulk,
                    .ids = jobs_in_sweep(demand, miss),
                    .replaces = later_of(for_changes, miss->is_sweep_old
                                                          ? worth
-                                                         : earlier_of(worth, demand->rent + own_cost(miss))),
+                                                         : earlier_of(worth, demand->rent + miss->own_cost)),
                    .calls = demand_variety(demand),
                    .jobs_are_known = miss->was_submitted,
                    .may_cold_start = miss->may_cold_start && miss->is_sweep_old};
@@ -148,14 +148,15 @@ static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
         if (choice.refresh == REFRESH_OWN && is_worth_guessing(demand, miss))
             return (Choice){REFRESH_GUESS, false};
         if (choice.refresh != REFRESH_OWN ||
-            !(miss->is_crowded || miss->is_rationed || is_clearly_cheaper(fetch, own_cost(miss))))
+            !(miss->is_crowded || miss->is_rationed || is_clearly_cheaper(fetch, miss->own_cost)))
             return choice;
     }
     if (miss->is_covered)
-        return is_clearly_cheaper(own_cost(miss), fetch) ? OWN : (Choice){REFRESH_FETCH, false};
+        return is_clearly_cheaper(miss->own_cost, fetch) ? OWN : (Choice){REFRESH_FETCH, false};
     /* Calls in no order outrun what the savings let a fetch take along. */
     return (Choice){REFRESH_FETCH, miss->may_cold_start && !miss->is_stranger &&
-                                       demand->fetches >= MANY_FETCHES && miss->sizes.own.expected <= SMALL_SIZE};
+                                       demand->fetches >= MANY_FETCHES &&
+                                       miss->sizes.own.expected <= SMALL_SIZE};
 }
 
 static Choice choose_for_listed(const ViewDemand *demand, const Miss *miss)
@@ -175,7 +176,7 @@ static bool can_await_sweep(const ViewDemand *demand, const Miss *miss)
     /* While new ids still come, the round is longer than it looks. */
     bool will_be_earned =
         !miss->is_repeat ||
-        is_clearly_cheaper(sweep, (Cost)(demand_ids(demand) / miss->operands) * own_cost(miss));
+        is_clearly_cheaper(sweep, (Cost)(demand_ids(demand) / miss->operands) * miss->own_cost);
     return miss->is_unconfirmed && miss->is_first_since_sweep && demand_is_round(demand) && will_be_earned;
 }
 
@@ -192,7 +193,7 @@ Cost planner_renewal_cost(const ViewDemand *demand, const Miss *miss)
 {
     size_t calls = larger(demand_ids(demand) / larger(miss->operands, 1), 1);
     return earlier_of(cost_of(miss->bulk, jobs_in_sweep(demand, miss), &miss->sizes),
-                      (Cost)calls * own_cost(miss));
+                      cost_among((Cost)calls * miss->own_cost, calls));
 }
 
 static Choice choose_cheapest_watch(const WatchOffer *watch)

@@ -51,6 +51,7 @@ typedef struct {
 bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
 void demand_note_sweep(ViewDemand *demand);
 void demand_note_stranger(ViewDemand *demand, uint64_t number);
+void demand_stop_guessing(ViewDemand *demand);
 /* Whether the user may have very many jobs, if a guess found so many of the ids that it tried. */
 bool demand_looks_large(const ViewDemand *demand, size_t found, size_t tried);
 /* Whether its calls go round many jobs, as those of a workflow tool do. */
@@ -65,7 +66,7 @@ void demand_release(ViewDemand *demand);
 typedef struct {
     Scope scope;
     size_t operands;
-    Tariff own;
+    Cost own_cost;
     Tariff bulk;
     Tariff job_list;
     size_t jobs_per_id; /* above 1 for arrays */
@@ -85,7 +86,7 @@ typedef struct {
     bool is_crowded;  /* other commands are under way, so that ids can be fetched together */
     bool is_rationed; /* a limit binds: one command more costs a caller more than any size does the server */
     bool may_guess;
-    bool may_list;    /* the job list could tell more than it has */
+    bool may_list; /* the job list could tell more than it has */
     bool is_list_coming;
     bool may_cold_start; /* the view's sweep */
     bool list_may_cold_start;

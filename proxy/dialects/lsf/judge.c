@@ -79,6 +79,7 @@ Verdict lsf_judge(const Invocation *invocation, const Call *call, Reader *reader
         report_listing(&tally, judging);
     for (size_t i = 0; i < call->operand_count; i++)
         judging->shows(judging, call->operands[i].job, presence_of(&tally, call->operands[i].job));
+    judging->jobs_loaded = tally.scan.record_count;
     /* Tools take equal counters in two answers to mean that a job has ended. */
     if (request.program == PROGRAM_BHIST && tally.unfinished)
         judging->lifetime = KEEP_NEVER;
