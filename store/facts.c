@@ -235,7 +235,7 @@ void store_unseen_submits(Store *store, uint64_t cluster, Moment after, Moment b
 {
     add_jobs(store,
              SQL(store,
-                 "SELECT family.job FROM fact AS offer INDEXED BY fact_offered"
+                 "SELECT family.job FROM fact AS offer INDEXED BY fact_unseen"
                  "  CROSS JOIN fact AS family ON family.job = offer.job & ~?4 "
                  "WHERE offer.offered > ?2 AND offer.offered > 0 AND NOT offer.seen AND family.cluster = ?1"
                  "  AND NOT family.seen AND family.submitted > max(?2, 0) AND family.submitted < ?3",

@@ -87,10 +87,12 @@ static const char VERSION_2[] =
     "INSERT OR IGNORE INTO sought SELECT source, key, stamp, 0 FROM job JOIN source ON source = source.id"
     "  WHERE state = 5 AND NOT hidden;"
     "UPDATE source SET gap_until = written_time;";
+
+static const char VERSION_3[] = "CREATE INDEX fact_unseen ON fact (offered) WHERE offered > 0 AND NOT seen;";
 /* clang-format on */
 
 /* Step N makes format N + 1. A released step is never edited: a change is a new step, with a test. */
-static const char *const MIGRATIONS[] = {VERSION_1, VERSION_2};
+static const char *const MIGRATIONS[] = {VERSION_1, VERSION_2, VERSION_3};
 
 void schema_migrate(Store *store)
 {

@@ -241,8 +241,10 @@ static void weigh_listing(const Reading *reading, const Terms *terms, const Entr
     /* Until a watch has run, any live job may be a new one. */
     evidence.active_since = whole->lists_live_jobs && !evidence.confirmed ? entry->created : 0;
     candidate->shows_live = evidence.may_change;
-    candidate->is_unlisted = whole->lists_live_jobs &&
-                             reading->cluster->job_list.succeeded < later_of(terms_latest_command(terms), 1);
+    Moment news =
+        later_of(terms_latest_command(terms), evidence.jobs_can_move ? 1 : evidence.activity.stirred);
+    candidate->is_unlisted =
+        whole->lists_live_jobs && reading->cluster->job_list.succeeded < later_of(news, 1);
     candidate->freshness = freshness_of_listing(terms, whole->stamp, &evidence);
 }
 

@@ -205,8 +205,8 @@ static void note_miss(const Found *found)
         return;
     attempts->has_missed = true;
     attempts->was_stranger = found->sliced.has_stranger;
-    if (found->sliced.has_passed_over && attempts->is_first_since_sweep)
-        demand->worth = later_of(demand->worth - own_cost(found), 0);
+    if (found->sliced.has_passed_over)
+        demand_set_worth(demand, found->reading.request->whole_id, 0);
     if (found->sliced.has_stranger && !attempts->is_repeat)
         demand_note_stranger(demand, job_number(found->reading.request->call.operands[0].key));
 }

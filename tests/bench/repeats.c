@@ -100,10 +100,10 @@ static void repeat(size_t index, void *context)
     }
     submit_job(repeats->scheduler, THROUGH_SHIMS, (Plan){.held = true});
     Process stream = {0};
-    if (repetition->meanwhile) {
+    if (repetition->meanwhile)
         stream = process_start(launch_by(THROUGH_SHIMS, repetition->meanwhile));
-        clock_sleep(5 * SECOND);
-    }
+    /* Until that has started, and the other cases have submitted too. */
+    clock_sleep(5 * SECOND);
     run_pass(repetition, ids);
     size_t at_first = counted_commands(repetition);
     int intervals = is_short() ? 1 : 2;

@@ -58,7 +58,7 @@ Test(facts, asking_for_news_reads_no_old_ones)
     sqlite3_progress_handler(fixture.store->database, 1, count_step, &steps);
     store_ended_since(fixture.store, since, &news);
     store_found_since(fixture.store, CLUSTER, since, JOBS, &news);
-    store_unseen_submits(fixture.store, CLUSTER, since, since + SECOND, &news);
+    store_unseen_submits(fixture.store, CLUSTER, 1, since, &news);
     store_offered_jobs(fixture.store, CLUSTER, since, &news, &news);
     sqlite3_progress_handler(fixture.store->database, 0, NULL, NULL);
     cr_expect_eq(news.count, 0);

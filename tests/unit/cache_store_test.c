@@ -43,7 +43,7 @@ Test(store, a_restart_keeps_all)
 {
     reopen("boot");
     expect_stored("answer\n", "trust", STORE_OK);
-    cr_expect_eq(sql_number(fixture.store, sql_bind(fixture.store, "PRAGMA user_version", NULL)), 2);
+    cr_expect_eq(sql_number(fixture.store, sql_bind(fixture.store, "PRAGMA user_version", NULL)), 3);
 }
 
 Test(store, a_reboot_keeps_what_has_no_age)

@@ -22,12 +22,22 @@ bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
     demand->ids[0].keys += new_ids.keys;
     demand->ids[0].jobs += new_ids.jobs;
     demand->calls++;
-    if (numbers_find(&demand->since_sweep, call))
-        return false;
-    demand->worth += own_cost;
-    if (demand->since_sweep.count < MOST_CALLS_TOLD_APART)
+    bool is_first = !numbers_find(&demand->since_sweep, call);
+    if (is_first && demand->since_sweep.count < MOST_CALLS_TOLD_APART)
         numbers_put(&demand->since_sweep, call);
-    return true;
+    else if (is_first)
+        demand->worth += own_cost;
+    demand_set_worth(demand, call, own_cost);
+    return is_first;
+}
+
+void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth)
+{
+    uint64_t *former = numbers_find(&demand->since_sweep, call);
+    if (!former)
+        return;
+    demand->worth += worth - (Cost)*former;
+    *former = (uint64_t)worth;
 }
 
 void demand_note_sweep(ViewDemand *demand)
@@ -97,8 +107,11 @@ static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
     if (miss->is_rationed && demand_ids(demand) > miss->operands)
         return (Choice){REFRESH_SWEEP, false};
     size_t changed = miss->changes < demand_ids(demand) ? miss->changes : demand_ids(demand);
-    Cost for_changes = (Cost)(changed / larger(miss->operands, 1)) * miss->own_cost;
+    size_t changed_calls = changed / larger(miss->operands, 1);
+    Cost for_changes = (Cost)changed_calls * miss->own_cost;
     Cost worth = later_of(demand->worth, demand->former_worth);
+    if (miss->scope != SCOPE_IDS)
+        for_changes = cost_among(for_changes, changed_calls);
     /* What has been rented of the present round is not saved any more. */
     if (miss->scope != SCOPE_IDS && miss->is_sweep_old && worth)
         worth = later_of(worth, cost_among(worth - demand->rent % worth, demand_variety(demand)));

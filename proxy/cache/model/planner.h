@@ -32,7 +32,7 @@ typedef struct {
 /* The calls that a view has had. {0} is valid. */
 typedef struct {
     uint64_t calls;
-    NumberTable since_sweep; /* the different ones */
+    NumberTable since_sweep; /* the different ones, each with its cost */
     Cost worth;              /* what those would have cost */
     Cost former_worth;       /* the same before the sweep, as the calls may come in bursts */
     size_t former_calls;
@@ -49,6 +49,8 @@ typedef struct {
 /* `new_ids` and `turn` are from recent_ids.h. Returns whether the call is the first of its kind since the
  * sweep. */
 bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
+/* Corrects what a sweep would save of a call that was noted. */
+void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth);
 void demand_note_sweep(ViewDemand *demand);
 void demand_note_stranger(ViewDemand *demand, uint64_t number);
 void demand_stop_guessing(ViewDemand *demand);

@@ -37,6 +37,8 @@ Test(pbs_replay, arrays)
 Test(pbs_load, a_sweep_of_1000_jobs_takes_few_joined_requests)
 {
     size_t jobs = number_from_environment("TEST_JOBS", 1000);
+    /* So that the count does not depend on how long the sweep takes. */
+    session_set("QSHIELD_WATCH=none");
     standin(ARGV("generate", formatted("%zu", jobs), "held"));
     for (size_t number = 1; number <= jobs; number++)
         cr_assert(ran_printed(shimmed(ARGV("qstat", "-x", "-f", formatted("%zu.node1", number))),
