@@ -120,6 +120,11 @@ StoreHealth store_end(Store *store)
     return store->health;
 }
 
+int64_t store_version(Store *store)
+{
+    return sql_number(store, sql_bind(store, "PRAGMA data_version", NULL));
+}
+
 void store_shrink(Store *store)
 {
     sql_script(store, "PRAGMA incremental_vacuum");

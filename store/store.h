@@ -24,6 +24,8 @@ void store_begin_reading(Store *store);
 /* Waits for other writers, so never on the event loop. */
 void store_begin_writing(Store *store);
 StoreHealth store_end(Store *store);
+/* Changes when another connection has written. */
+int64_t store_version(Store *store);
 
 /* Gives the pages of dropped rows back to the file system. Inside a write transaction. */
 void store_shrink(Store *store);

@@ -37,6 +37,9 @@ test-suites: $(addprefix test-system-,$(basename $(notdir $(wildcard tests/syste
 # What CI runs beside `make test`.
 test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short test-service
 
+# Criterion's macros take long to optimise, and the time of these files is spent elsewhere.
+$(BUILD)/objects/tests/%_test.o: override CFLAGS += -O0
+
 $(SUPPORT): $(call objects_of,$(wildcard tests/support/*.c))
 	@mkdir -p $(@D)
 	rm -f $@

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "proxy/cache/follow_ups.h"
 #include "proxy/cache/lookup.h"
+#include "proxy/cache/programs.h"
 #include "store/jobs_history.h"
 
 #include <stdio.h>
@@ -15,12 +16,16 @@
 /* For a job list that predates a submit, which is shown at last rather than nothing. */
 #define LONG_PATIENCE (10 * SECOND)
 #define SEARCH_PATH_EVERY (10 * SECOND)
+#define SHARE_LOOK_FOR (10 * MILLISECOND)
 
-/* Each of DIALECTS names a program; these are the ones on PATH, each once. */
+/* The latest look for one job. Requests that come in a burst share it, while the store and the marks stand.
+ */
 typedef struct {
-    Request *items[MOST_SOURCES];
-    size_t count;
-} Programs;
+    JobLookup look;
+    Moment until;
+    Moment marks;
+    int64_t store_version;
+} SharedLook;
 
 struct JobSources {
     Cache *cache;
@@ -29,6 +34,7 @@ struct JobSources {
     Programs programs;
     Moment searched;
     Moment other_hosts_checked;
+    SharedLook shared;
     bool is_searching;
     Programs found; /* the worker's, while it searches */
 };
@@ -67,12 +73,6 @@ JobSources *job_sources_hold(JobSources *job_sources)
     return job_sources;
 }
 
-static void programs_release(Programs *programs)
-{
-    while (programs->count)
-        request_release(programs->items[--programs->count]);
-}
-
 void job_sources_release(JobSources *job_sources)
 {
     if (!job_sources || --job_sources->holders)
@@ -97,27 +97,11 @@ bool job_news_since(Cache *cache, Moment moment)
     return cache->news.latest > moment;
 }
 
-static Request *program_named(const Programs *programs, const char *name)
-{
-    for (size_t i = 0; i < programs->count; i++)
-        if (strcmp(programs->items[i]->wire.command, name) == 0)
-            return programs->items[i];
-    return NULL;
-}
-
 static void search_path(void *context, Store *store)
 {
     (void)store;
     JobSources *job_sources = context;
-    Programs *found = &job_sources->found;
-    const char *path = environment_get(environment_of(job_sources), "PATH");
-    for (const Dialect *const *dialect = DIALECTS; *dialect && path && found->count < MOST_SOURCES;
-         dialect++) {
-        const char *name = (*dialect)->probe_program;
-        RealProgram real;
-        if (!program_named(found, name) && real_program_on_path(path, name, &real))
-            found->items[found->count++] = request_for_program(name, &real, environment_of(job_sources));
-    }
+    programs_search(&job_sources->found, environment_of(job_sources));
 }
 
 static void take_programs(void *context, bool succeeded)
@@ -151,6 +135,7 @@ typedef struct {
     JobLookup result;
     Moment now;
     bool skips_other_hosts;
+    SharedLook *shared; /* NULL unless its result can be */
     Lookup lookups[MOST_SOURCES];
     size_t count;
 } Survey;
@@ -308,6 +293,10 @@ static void read_store(Survey *survey, JobReader *read, void *context)
     JobLookup *result = &survey->result;
     if (database_begin_reading(database)) {
         look_at_all(survey);
+        if (survey->shared && result->outcome == JOBS_READY && !result->stale)
+            *survey->shared =
+                (SharedLook){*result, survey->now + SHARE_LOOK_FOR,
+                             database->invalidations.checkpoint.revised, store_version(database->store)};
         if (result->outcome == JOBS_READY && read)
             read(context, database->store, result);
         if (database_end_reading(database))
@@ -320,6 +309,25 @@ static void read_store(Survey *survey, JobReader *read, void *context)
     snprintf(result->problem, sizeof result->problem, "The store cannot be read; `qshield doctor` says why.");
 }
 
+static bool read_by_shared_look(const Survey *survey, JobReader *read, void *context)
+{
+    Database *database = &survey->cache->database;
+    const SharedLook *shared = survey->shared;
+    if (!shared || survey->now >= shared->until ||
+        shared->marks != database->invalidations.checkpoint.revised || !database_begin_reading(database))
+        return false;
+    bool stands = store_version(database->store) == shared->store_version;
+    if (stands && read)
+        read(context, database->store, &shared->look);
+    return database_end_reading(database) && stands;
+}
+
+static bool asks_for_nothing_more(const JobDemand *demand)
+{
+    return !demand->details && !demand->wants_history && !demand->list_after && !demand->outcomes_after &&
+           !demand->is_following && !demand->is_thorough && !demand->needs_no_watch;
+}
+
 static void admit(Cache *cache, JobDemand *demand)
 {
     lookup_read_marks(cache);
@@ -327,27 +335,6 @@ static void admit(Cache *cache, JobDemand *demand)
     demand->arrived = clock_now();
     demand->marks =
         later_of(marked->invalid_before, demand->is_following ? 0 : later_of(marked->submit, marked->change));
-}
-
-/* A site's wrapper may refuse the option by which a scheduler is recognised. */
-static void describe_absence(const Programs *programs, char problem[PROBLEM_SIZE])
-{
-    Buffer probes = {0};
-    for (const Dialect *const *dialect = DIALECTS; *dialect; dialect++) {
-        const Request *request = program_named(programs, (*dialect)->probe_program);
-        char *probe =
-            request ? formatted("`%s %s`", request->wire.real_path, (*dialect)->probe_argument) : NULL;
-        if (probe && !bytes_has(buffer_bytes(&probes), probe))
-            buffer_printf(&probes, "%s%s", probes.size ? " or " : "", probe);
-        free(probe);
-    }
-    if (probes.size)
-        snprintf(problem, PROBLEM_SIZE,
-                 "No scheduler that qshield knows is named by %s. A wrapper must pass such a call on.",
-                 buffer_text(&probes));
-    else
-        snprintf(problem, PROBLEM_SIZE, "No scheduler's commands were found on PATH.");
-    buffer_release(&probes);
 }
 
 JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobReader *read, void *context)
@@ -363,6 +350,9 @@ JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobRea
     /* The check needs a worker, which would double the cost of a request. */
     survey.skips_other_hosts =
         demand->denies_no_job && demand->arrived - job_sources->other_hosts_checked < SECOND;
+    survey.shared = survey.skips_other_hosts && asks_for_nothing_more(demand) ? &job_sources->shared : NULL;
+    if (read_by_shared_look(&survey, read, context))
+        return job_sources->shared.look;
     survey.result = (JobLookup){.wait_list = job_news(cache), .due = survey.now + LONGEST_SLEEP};
     if (!knows_programs(job_sources, survey.now)) {
         survey.result.outcome = JOBS_PENDING;
@@ -372,7 +362,8 @@ JobLookup job_sources_look_up(JobSources *job_sources, JobDemand *demand, JobRea
             job_sources->other_hosts_checked = later_of(job_sources->other_hosts_checked, demand->arrived);
     } else if (survey.result.outcome != JOBS_PENDING) {
         survey.result.outcome = JOBS_NO_SCHEDULER;
-        describe_absence(&job_sources->programs, survey.result.problem);
+        programs_describe_absence(&job_sources->programs, survey.result.problem,
+                                  sizeof survey.result.problem);
     }
     return survey.result;
 }

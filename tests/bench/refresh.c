@@ -88,7 +88,7 @@ static void add_costs(Costs *costs, size_t jobs, const char *percent_changed, si
 /* Returns the proxy's CPU time for one job. */
 static double report_refresh(const Scheduler *scheduler, size_t jobs)
 {
-    enum { TURNS = 5 };
+    enum { TURNS = 3 };
     begin_with_jobs(scheduler, jobs);
     size_t size = save_listing(session_path("listing"));
     Contender hash =
@@ -131,7 +131,7 @@ void measure_refresh(const Scheduler *scheduler)
  */
 void measure_busy(const Scheduler *scheduler)
 {
-    enum { REFRESHES = 10, XML_JOBS = 1000 };
+    enum { REFRESHES = 5, XML_JOBS = 1000 };
     begin_with_jobs(scheduler, LIVE_JOBS);
     Baselines empty = baselines_open();
     Contender cached = contender_running(THROUGH_SHIMS, ARGV("qstat", "-xml", "-j", "{id}"));
