@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
     const Scheduler *scheduler;
+    Server server;
     const char *server_file;
     Words jobs[2];  /* by user: those that can be polled */
     size_t held[2]; /* and how many the server holds */
@@ -144,6 +145,17 @@ static void add_cells(Grid *grid, size_t user)
                     (Cell){.user = user, .ids = POLLING[i].ids, .call = *call, .period = POLLING[i].period};
 }
 
+/* Slurm's accounting hears of jobs a little later, and the meter would charge that to some call. */
+static void await_quiet(const Server *server)
+{
+    Moment give_up = clock_now() + 2 * MINUTE;
+    for (double bytes = COLD_START.bytes; bytes > COLD_START.bytes / 10 && clock_now() < give_up;) {
+        Work before = server_work(server);
+        clock_sleep(3 * SECOND);
+        bytes = work_since(server, before).bytes;
+    }
+}
+
 static void grow(Grid *grid, size_t user, size_t jobs)
 {
     act_as(USERS[user]);
@@ -158,8 +170,7 @@ static void grow(Grid *grid, size_t user, size_t jobs)
     grid->held[user] = jobs;
     act_as(USERS[0]);
     report(formatted("%s has %zu jobs", USERS[user], jobs), "after %.0f s", in_seconds(clock_now() - began));
-    /* Slurm's accounting hears of jobs a little later. */
-    clock_sleep(3 * SECOND);
+    await_quiet(&grid->server);
 }
 
 static void run_stage(Grid *grid, size_t users)
@@ -181,7 +192,7 @@ void measure_grid(const Scheduler *scheduler)
         must_run(scheduler->rest);
     act_as(USERS[0]);
     bench_begin(scheduler, UNCOUNTED);
-    Grid grid = {scheduler, session_path("server"), .cells = allocate(MOST_CELLS * sizeof(Cell))};
+    Grid grid = {scheduler, server, session_path("server"), .cells = allocate(MOST_CELLS * sizeof(Cell))};
     int fd = open(grid.server_file, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
     require(write_all(fd, (Bytes){(const char *)&server, sizeof server}), "cannot write %s: %m",
             grid.server_file);

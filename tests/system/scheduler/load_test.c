@@ -106,6 +106,19 @@ Test(scheduler, a_deleted_job_leaves_the_listing_at_once)
     cr_expect(ran_printed(listing, population.jobs[1].name));
 }
 
+Test(scheduler, a_job_shown_by_id_is_in_the_next_listing)
+{
+    session_set("QSHIELD_INTERVAL=10m");
+    session_set("QSHIELD_WATCH=none");
+    for (int i = 0; i < 8; i++) {
+        ask(THROUGH_SHIMS, DRIVER.listing, NULL);
+        Job job = {.plan = PLAN_HELD};
+        submit_job(AROUND_SHIMS, &job);
+        cr_assert(ran_printed(ask(THROUGH_SHIMS, DRIVER.poll, &job), job.name));
+        cr_expect(ran_printed(ask(THROUGH_SHIMS, DRIVER.listing, NULL), job.name), "job %d", i);
+    }
+}
+
 /* With this interval, nothing but the watch can show the end before the test gives up. */
 Test(scheduler, a_job_that_ends_round_the_shims_is_seen_to)
 {

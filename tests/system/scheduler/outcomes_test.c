@@ -187,6 +187,33 @@ Test(scheduler, outcomes_after_the_ids_were_reset)
     }
 }
 
+static void make_slurm_forget(void)
+{
+    DRIVER.server(SERVER_STOP);
+    lab_command(ARGV("run", "root", "sh", "-c",
+                     "rm -f \"$(sed -n 's/^StateSaveLocation=//p' /etc/slurm/slurm.conf)\"/job_state*"));
+    DRIVER.server(SERVER_START);
+    await_server();
+}
+
+Test(scheduler, outcomes_hide_no_job_of_another_user_who_gets_the_same_id)
+{
+    enum { JOBS = 8 };
+    only_in_the_slow_form("slurm");
+    make_slurm_forget();
+    Population mine = {0};
+    submit_jobs(THROUGH_SHIMS, &mine, PLAN_HELD, JOBS);
+    for (size_t i = 0; i < JOBS; i++)
+        cr_assert(ran_printed(ask(THROUGH_SHIMS, DRIVER.poll, &mine.jobs[i]), mine.jobs[i].name));
+    make_slurm_forget();
+    for (size_t i = 0; i < JOBS; i++)
+        lab_command(ARGV("run", "user2", "sbatch", "-H", "-o", "/dev/null", "-J", "theirs", "--wrap=true"));
+    QSHIELD("refresh");
+    for (size_t i = 0; i < JOBS; i++)
+        expect_text(buffer_text(&ask(THROUGH_SHIMS, DRIVER.poll, &mine.jobs[i])->out), "theirs");
+    lab_command(ARGV("run", "user2", "scancel", "-u", "user2"));
+}
+
 Test(scheduler, outcomes_after_a_requeue_that_nobody_saw)
 {
     only_in_the_slow_form("slurm");
