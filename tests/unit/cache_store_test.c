@@ -46,6 +46,16 @@ Test(store, a_restart_keeps_all)
     cr_expect_eq(sql_number(fixture.store, sql_bind(fixture.store, "PRAGMA user_version", NULL)), 3);
 }
 
+Test(store, format_2_is_migrated)
+{
+    sql_script(fixture.store, "DROP INDEX fact_unseen; PRAGMA user_version = 2");
+    reopen("boot");
+    expect_stored("answer\n", "trust", STORE_OK);
+    cr_expect(
+        sql_number(fixture.store,
+                   sql_bind(fixture.store, "SELECT 1 FROM sqlite_master WHERE name = 'fact_unseen'", NULL)));
+}
+
 Test(store, a_reboot_keeps_what_has_no_age)
 {
     reopen("next boot");

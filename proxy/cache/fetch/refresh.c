@@ -96,11 +96,9 @@ static void note_findings(const ViewRefresh *refresh, View *view)
     else
         view->changes_taken =
             (uint64_t)earlier_of((int64_t)(view->changes_taken + findings->keys), (int64_t)refresh->changes);
-    if (findings->guessed && !findings->jobs)
-        demand_stop_guessing(&view->demand);
     if (findings->guessed)
         refresh->base.cluster->looked_large =
-            demand_looks_large(&view->demand, findings->guessed_right, findings->guessed) ? task->began : 0;
+            demand_note_guess(&view->demand, findings->guessed_right, findings->guessed) ? task->began : 0;
     if (findings->shows_change)
         refresh->base.cluster->stirred = task->began;
     if (findings->lacks_new_job)

@@ -18,6 +18,7 @@ bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
         demand->ids[0] = (IdCount){0};
         demand->turn = turn;
         demand->fetches = 0;
+        demand->guesses_fail = false;
     }
     demand->ids[0].keys += new_ids.keys;
     demand->ids[0].jobs += new_ids.jobs;
@@ -56,15 +57,11 @@ void demand_note_stranger(ViewDemand *demand, uint64_t number)
     demand->highest_stranger = number > demand->highest_stranger ? number : demand->highest_stranger;
 }
 
-void demand_stop_guessing(ViewDemand *demand)
-{
-    demand->fetches += MANY_FETCHES;
-}
-
 /* Calls that guesses cannot keep up with, and that stay within a small range, are about few jobs after all.
  */
-bool demand_looks_large(const ViewDemand *demand, size_t found, size_t tried)
+bool demand_note_guess(ViewDemand *demand, size_t found, size_t tried)
 {
+    demand->guesses_fail = found * 8 < tried;
     return found * 10 >= tried * 9 && (demand->fetches < MANY_FETCHES ||
                                        demand->highest_stranger - demand->lowest_stranger > SMALL_SIZE);
 }
@@ -146,7 +143,7 @@ static Choice consider_job_list(const ViewDemand *demand, const Miss *miss)
 
 static bool is_worth_guessing(const ViewDemand *demand, const Miss *miss)
 {
-    return miss->may_guess && demand->strangers >= STRANGERS_TO_GUESS && demand->fetches < MANY_FETCHES &&
+    return miss->may_guess && demand->strangers >= STRANGERS_TO_GUESS && !demand->guesses_fail &&
            cost_allows_bets(miss->bulk, demand_ids(demand), miss->savings) >= MANY_CALLS * miss->jobs_per_id;
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     size_t strangers; /* new ids that were not known as the user's, since the latest job list */
     unsigned vain_lists;
     unsigned fetches; /* and guesses, in this turn */
+    bool guesses_fail;
     uint64_t lowest_stranger;
     uint64_t highest_stranger;
 } ViewDemand;
@@ -53,9 +54,8 @@ bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount 
 void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth);
 void demand_note_sweep(ViewDemand *demand);
 void demand_note_stranger(ViewDemand *demand, uint64_t number);
-void demand_stop_guessing(ViewDemand *demand);
-/* Whether the user may have very many jobs, if a guess found so many of the ids that it tried. */
-bool demand_looks_large(const ViewDemand *demand, size_t found, size_t tried);
+/* Returns whether the user may have very many jobs, as it found nearly all the ids that it tried. */
+bool demand_note_guess(ViewDemand *demand, size_t found, size_t tried);
 /* Whether its calls go round many jobs, as those of a workflow tool do. */
 bool demand_is_round(const ViewDemand *demand);
 /* How many jobs and tasks were asked about lately. */

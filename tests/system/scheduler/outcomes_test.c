@@ -206,6 +206,9 @@ Test(scheduler, outcomes_hide_no_job_of_another_user_who_gets_the_same_id)
     for (size_t i = 0; i < JOBS; i++)
         cr_assert(ran_printed(ask(THROUGH_SHIMS, DRIVER.poll, &mine.jobs[i]), mine.jobs[i].name));
     make_slurm_forget();
+    QSHIELD("refresh");
+    for (size_t i = 0; i < JOBS; i++)
+        cr_assert_not(ran_printed(ask(THROUGH_SHIMS, DRIVER.poll, &mine.jobs[i]), mine.jobs[i].name));
     for (size_t i = 0; i < JOBS; i++)
         lab_command(ARGV("run", "user2", "sbatch", "-H", "-o", "/dev/null", "-J", "theirs", "--wrap=true"));
     QSHIELD("refresh");
