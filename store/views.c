@@ -74,6 +74,15 @@ void store_drop_member(Store *store, uint64_t view, JobKey key)
     SQL_RUN(store, "DELETE FROM member WHERE view = ?1 AND key = ?2", INTEGER(view), INTEGER(key));
 }
 
+void store_members_after(Store *store, uint64_t view, JobKey key, size_t most, JobKeys *keys)
+{
+    sqlite3_stmt *row =
+        SQL(store, "SELECT key FROM member WHERE view = ?1 AND key > ?2 ORDER BY key LIMIT ?3", INTEGER(view),
+            INTEGER(key), INTEGER(most));
+    while (sql_row(store, row))
+        keys_add(keys, sqlite3_column_int64(row, 0));
+}
+
 void store_each_member(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Member member),
                        void *context)
 {

@@ -34,6 +34,7 @@ typedef struct {
 
 Member store_member(Store *store, uint64_t view, JobKey key);
 void store_put_member(Store *store, uint64_t view, JobKey key, Moment stamp, bool suspect);
+void store_members_after(Store *store, uint64_t view, JobKey key, size_t most, JobKeys *keys);
 void store_drop_member(Store *store, uint64_t view, JobKey key);
 /* In key order. */
 void store_each_member(Store *store, uint64_t view, void (*visit)(void *context, JobKey key, Member member),

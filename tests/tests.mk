@@ -19,7 +19,7 @@ SANITIZED_MAKE = tests/support/sanitized $(MAKE) --no-print-directory BUILD=$(SA
     CFLAGS='$(SANITIZED_CFLAGS)' LDFLAGS='-static-libasan -static-libubsan'
 
 SHORT_FORMS := TEST_JOBS=$(or $(TEST_JOBS),100) TEST_SUBMITS=$(or $(TEST_SUBMITS),40) TEST_CALLS=$(or $(TEST_CALLS),400) \
-    TEST_REQUESTS=$(or $(TEST_REQUESTS),1000)
+    TEST_REQUESTS=$(or $(TEST_REQUESTS),10000)
 
 .PHONY: test test-more test-programs test-suites test-unit test-unit-plain test-unit-sanitized test-sanitizers \
     sanitized-library relink
@@ -31,8 +31,7 @@ test:
 	+@$(MAKE) --no-print-directory --silent $(call jobs,$(shell nproc)) test-programs
 	+@$(SHORT_FORMS) $(MAKE) --no-print-directory --keep-going --output-sync=target $(call jobs,3) test-suites
 
-test-suites: $(addprefix test-system-,$(basename $(notdir $(wildcard tests/system/drivers/*.c)))) \
-    test-sanitizers test-unit test-product test-product-sanitized test-site
+test-suites: test-system test-sanitizers test-unit test-product test-product-sanitized test-site
 
 # What CI runs beside `make test`.
 test-more: $(CLIENT_SCHEDULERS:%=test-clients-%-short) stress-short test-deploy test-threads-short test-service

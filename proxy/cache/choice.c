@@ -61,6 +61,7 @@ static void note_ids(const Found *found, Cost cost)
     }
     found->attempts->is_first_since_sweep =
         demand_note_call(&found->view->demand, request->whole_id, cost, new_ids, turn);
+    demand_note_order(&found->view->demand, job_number(request->call.operands[0].key));
     found->view->used = reading->now;
 }
 

@@ -382,6 +382,18 @@ Test(freshness, a_job_shown_by_id_is_in_the_next_listing)
     }
 }
 
+Test(planner, a_round_too_slow_to_earn_a_sweep_is_read_ahead)
+{
+    enum { JOBS = 900, INTERVALS = JOBS * SECOND / MODEL_INTERVAL };
+    begin(GRID_ENGINE);
+    submit_jobs(JOBS, true);
+    for (int round = 0; round < 2; round++)
+        cr_expect_leq(poll_each(FORMAT_DETAILS, 1, JOBS, JOBS * SECOND), 3 * INTERVALS, "round %d:%s", round,
+                      story());
+    expect_no_heavier("read ahead");
+    world_end();
+}
+
 Test(planner, a_slow_round_of_many_jobs_costs_few_commands_though_jobs_end)
 {
     enum { JOBS = 500, PER_SECOND = 10 };

@@ -12,4 +12,4 @@ test-rest-sanitized: $(TEST_BUILD)/rest $(TEST_BUILD)/standin sanitized-tree
 	$(ON_SANITIZED_TREE) $< --jobs 4 --filter '!(page)/*' $(CRITERION)
 
 test-programs: $(TEST_BUILD)/rest
-test-suites: test-rest
+test-suites: test-rest test-rest-sanitized

@@ -122,6 +122,17 @@ static void add_members(const Planning *planning, const JobKeys *keys, Moment ol
     }
 }
 
+static void add_next_members(const Planning *planning)
+{
+    const BulkOrder *order = planning->order;
+    JobKeys next = {0};
+    if (order->wishes.count && order->read_ahead && !planning->plan->sweeps)
+        store_members_after(planning->task->store, planning->plan->view.id,
+                            order->wishes.items[order->wishes.count - 1], order->read_ahead, &next);
+    add_members(planning, &next, order->expired_before);
+    keys_release(&next);
+}
+
 static void add_wishes(const Planning *planning)
 {
     Plan *plan = planning->plan;
@@ -148,6 +159,7 @@ Plan plan_make(const Task *task, const BulkOrder *order)
         add_wishes(&planning);
         add_members(&planning, &order->changed, MOMENT_NEVER_DUE);
         add_members(&planning, &order->lagging, task->began - BRIEFLY / 2);
+        add_next_members(&planning);
         (order->guesses ? add_guesses : add_bets)(&planning);
     }
     keys_sort(&plan.fresh);

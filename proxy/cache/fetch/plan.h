@@ -8,11 +8,13 @@
 
 /* What the event loop wants of the query. */
 typedef struct {
-    JobKeys wishes;   /* sorted; callers have asked for these */
-    JobKeys changed;  /* fetched too, if the view has them */
-    JobKeys lagging;  /* the same, unless it has just fetched them: they changed shortly before that */
-    size_t most_bets; /* of the user's jobs that nobody has asked about yet */
-    bool guesses;     /* take the ids next to the wishes for such jobs */
+    JobKeys wishes;    /* sorted; callers have asked for these */
+    JobKeys changed;   /* fetched too, if the view has them */
+    JobKeys lagging;   /* the same, unless it has just fetched them: they changed shortly before that */
+    size_t most_bets;  /* of the user's jobs that nobody has asked about yet */
+    size_t read_ahead; /* of the members after the wishes, those older than `expired_before` */
+    Moment expired_before;
+    bool guesses; /* take the ids next to the wishes for such jobs */
     const RecentIds *recent_ids;
     bool sweeps;        /* renew all of the view, and leave out the jobs that are not among the recent ids */
     bool tries_variant; /* start from the first variant again */

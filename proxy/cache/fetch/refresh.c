@@ -50,6 +50,9 @@ static void prepare(Task *task)
                                  .tries_variant = task->began > view->try_variant_at};
     keys_sort(&refresh->order.wishes);
     job_states_changed_since(&cluster->states, view->fetched, &refresh->order.changed);
+    size_t ahead = demand_read_ahead(&view->demand);
+    refresh->order.read_ahead = ahead < refresh->order.most_bets ? ahead : refresh->order.most_bets;
+    refresh->order.expired_before = task->began - task->requester.settings.interval / 2;
     JobKeys *lagging = &refresh->order.lagging;
     if (task->requester.request->call.accounting)
         job_states_changed_since(&cluster->states, view->fetched - STATE_LAG, lagging);

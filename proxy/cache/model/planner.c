@@ -41,6 +41,19 @@ void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth)
     *former = (uint64_t)worth;
 }
 
+void demand_note_order(ViewDemand *demand, uint64_t number)
+{
+    demand->ascents = number > demand->latest_number ? demand->ascents + 1 : demand->ascents / 2;
+    demand->latest_number = number;
+}
+
+size_t demand_read_ahead(ViewDemand *demand)
+{
+    size_t served = (size_t)(demand->calls - demand->calls_at_fetch);
+    demand->calls_at_fetch = demand->calls;
+    return demand->ascents >= LARGE_VIEW ? 2 * served + MANY_CALLS : 0;
+}
+
 void demand_note_sweep(ViewDemand *demand)
 {
     demand->former_calls = demand->since_sweep.count;

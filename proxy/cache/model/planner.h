@@ -45,6 +45,9 @@ typedef struct {
     bool guesses_fail;
     uint64_t lowest_stranger;
     uint64_t highest_stranger;
+    uint64_t latest_number;
+    size_t ascents; /* grows while each call names a higher id than the one before */
+    uint64_t calls_at_fetch;
 } ViewDemand;
 
 /* `new_ids` and `turn` are from recent_ids.h. Returns whether the call is the first of its kind since the
@@ -52,6 +55,9 @@ typedef struct {
 bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
 /* Corrects what a sweep would save of a call that was noted. */
 void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth);
+void demand_note_order(ViewDemand *demand, uint64_t number);
+/* For a fetch that begins: how many of the view's next jobs will be asked for before it is too old. */
+size_t demand_read_ahead(ViewDemand *demand);
 void demand_note_sweep(ViewDemand *demand);
 void demand_note_stranger(ViewDemand *demand, uint64_t number);
 /* Returns whether the user may have very many jobs, as it found nearly all the ids that it tried. */
