@@ -1,5 +1,6 @@
 /* Against calls to a real volclava 2.2. */
 #include "common/memory.h"
+#include "proxy/dialects/lsf/long_record.h"
 #include "tests/unit/job_members.h"
 #include "tests/unit/lsf_versions.h"
 
@@ -103,6 +104,20 @@ Test(lsf_slice, an_empty_cluster)
 Test(lsf_slice, history_that_wraps_by_position)
 {
     expect_slices("lsf/switched.jsonl", 0, 4, 2);
+}
+
+Test(lsf_slice, the_event_that_wraps_by_position_may_follow_a_dispatch)
+{
+#define OPENING                                                                                              \
+    "Tue Dec 29 08:24:04: Submitted from host <node1>, to Queue <normal>, CWD <$HOME>, Output File "         \
+    "</dev/null>;\n"                                                                                         \
+    "Tue Dec 29 08:24:06: Dispatched to <node1>;\n"
+#define WRAPPED                                                                                              \
+    "Tue Dec 29 08:24:06: Pending: Failed in talking to server to start the job: 1 h\n                     " \
+    "ost;\n"
+    cr_expect(lsf_wraps_by_position(bytes_of(OPENING WRAPPED)));
+    cr_expect_not(
+        lsf_wraps_by_position(bytes_of(OPENING "Tue Dec 29 08:24:06: Starting (Pid 3348);\n" WRAPPED)));
 }
 
 static Judged judge_recorded(const Recorded *recorded)

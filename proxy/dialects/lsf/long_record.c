@@ -278,11 +278,11 @@ LsfLongRecord lsf_read_long_record(Bytes record, Buffer *unwrapped)
 
 bool lsf_wraps_by_position(Bytes record)
 {
-    size_t events = 0;
     Bytes time;
     for (Bytes line; bytes_take_field(&record, '\n', &line);) {
         size_t width = line.size;
-        if (take_time(&line, &time) && ++events == 2)
+        /* These two events are never wrapped. */
+        if (take_time(&line, &time) && !bytes_starts(line, "Submitted ") && !bytes_has(line, "ispatched to "))
             return width == WRAP_COLUMN || width == WRAP_COLUMN + 1;
     }
     return false;

@@ -35,7 +35,7 @@ JobKey lsf_record_opening(Bytes line);
 /* Joins the record's wrapped lines in `unwrapped`, and reads that. */
 LsfLongRecord lsf_read_long_record(Bytes record, Buffer *unwrapped);
 
-/* volclava's bhist wraps the event after the submit one column later in the first record that it prints. */
+/* volclava's bhist breaks the first event that it can wrap one column later, in its first record only. */
 bool lsf_wraps_by_position(Bytes record);
 
 /* False for a word that is no state. */
