@@ -87,6 +87,29 @@ Test(planner, a_first_call_or_a_stranger_runs_its_own_command)
     cr_expect_eq(choose(3, (Miss){0}), REFRESH_FETCH);
 }
 
+Test(planner, ids_are_guessed_where_each_costs_its_own_record_and_while_that_finds_jobs)
+{
+    ViewDemand demand = {0};
+    for (uint64_t number = 1; number <= 3; number++) {
+        demand_note_call(&demand, number, CALL + JOB, (IdCount){1, 1}, 0);
+        demand_note_stranger(&demand, number);
+    }
+    Miss miss = {.operands = 1,
+                 .jobs_per_id = 1,
+                 .own_cost = CALL + JOB,
+                 .bulk = BY_USER,
+                 .sizes = sizes_of(100),
+                 .savings = FIRST_SAVINGS,
+                 .is_stranger = true,
+                 .may_guess = true};
+    cr_expect_eq(planner_choose(&demand, &miss).refresh, REFRESH_OWN);
+    miss.bulk = BY_IDS;
+    cr_expect_eq(planner_choose(&demand, &miss).refresh, REFRESH_GUESS);
+    demand_note_guess(&demand, 1, 24);
+    cr_expect_eq(planner_choose(&demand, &miss).refresh, REFRESH_OWN);
+    demand_release(&demand);
+}
+
 Test(planner, age_starts_a_sweep_and_one_changed_job_does_not)
 {
     cr_expect_eq(choose(1000, (Miss){.is_repeat = true, .is_covered = true, .is_sweep_old = true}),

@@ -100,7 +100,7 @@ static void add_guesses(const Planning *planning)
     JobKey center = wishes->count ? wishes->items[wishes->count - 1] : JOB_NONE;
     if (center == JOB_NONE || job_is_task(center))
         return;
-    size_t count = (size_t)earlier_of((int64_t)planning->order->most_bets, MOST_GUESSED);
+    size_t count = planning->order->most_bets < MOST_GUESSED ? planning->order->most_bets : MOST_GUESSED;
     uint64_t number = job_number(center);
     for (number = number > count / 4 ? number - count / 4 : 1; count && number <= JOB_MAX_NUMBER;
          count--, number++) {

@@ -156,7 +156,8 @@ static Choice consider_job_list(const ViewDemand *demand, const Miss *miss)
 
 static bool is_worth_guessing(const ViewDemand *demand, const Miss *miss)
 {
-    return miss->may_guess && demand->strangers >= STRANGERS_TO_GUESS && !demand->guesses_fail &&
+    return miss->may_guess && miss->bulk.loads == SCOPE_IDS && demand->strangers >= STRANGERS_TO_GUESS &&
+           !demand->guesses_fail &&
            cost_allows_bets(miss->bulk, demand_ids(demand), miss->savings) >= MANY_CALLS * miss->jobs_per_id;
 }
 
