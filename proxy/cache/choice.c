@@ -61,6 +61,7 @@ static void note_ids(const Found *found, Cost cost)
     }
     found->attempts->is_first_since_sweep =
         demand_note_call(&found->view->demand, request->whole_id, cost, new_ids, turn);
+    demand_note_burst(&found->view->demand, cost, reading->settings->interval, reading->now);
     demand_note_order(&found->view->demand, job_number(request->call.operands[0].key));
     found->view->used = reading->now;
 }
@@ -309,6 +310,7 @@ void choice_start(const Found *found, Choice choice)
     case REFRESH_FETCH:
     case REFRESH_GUESS:
     case REFRESH_SWEEP:
+        found->view->demand.fetches += found->sliced.miss == MISS_UNCOVERED;
         refresh_start(cluster, found->view, found->requester, choice);
         break;
     case REFRESH_VERIFY:

@@ -388,7 +388,7 @@ Test(planner, a_round_too_slow_to_earn_a_sweep_is_read_ahead)
     begin(GRID_ENGINE);
     submit_jobs(JOBS, true);
     for (int round = 0; round < 2; round++)
-        cr_expect_leq(poll_each(FORMAT_DETAILS, 1, JOBS, JOBS * SECOND), 3 * INTERVALS, "round %d:%s", round,
+        cr_expect_leq(poll_each(FORMAT_DETAILS, 1, JOBS, JOBS * SECOND), 2 * INTERVALS, "round %d:%s", round,
                       story());
     expect_no_heavier("read ahead");
     world_end();

@@ -67,8 +67,10 @@ Test(cost, a_tally_counts_each_entry_once_and_forgets)
 static Refresh choose(size_t ids, Miss miss)
 {
     ViewDemand demand = {0};
-    for (size_t i = 1; i <= ids; i++)
+    for (size_t i = 1; i <= ids; i++) {
         demand_note_call(&demand, i + 1, CALL + JOB, (IdCount){1, 1}, 0);
+        demand_note_burst(&demand, CALL + JOB, MINUTE, HOUR);
+    }
     miss.own_cost = cost_of(BY_IDS, 1, &miss.sizes);
     miss.bulk = miss.scope == SCOPE_IDS ? BY_IDS : BY_USER;
     miss.operands = miss.jobs_per_id = 1;

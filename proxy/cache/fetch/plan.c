@@ -1,6 +1,7 @@
 #include "proxy/cache/fetch/plan.h"
 
 #include "common/limits.h"
+#include "proxy/cache/model/cost.h"
 #include "proxy/cache/model/freshness.h"
 
 #include <string.h>
@@ -89,7 +90,7 @@ static void add_bets(const Planning *planning)
     Moment latest = store_offered_jobs(store, cluster, lags_behind ? 0 : plan->view.offered, &bets, &bets);
     plan->view.offered = later_of(plan->view.offered, latest);
     size_t room = plan->view.size < LIMIT_JOBS_PER_VIEW ? LIMIT_JOBS_PER_VIEW - plan->view.size : 0;
-    take_bets(planning, &bets, planning->order->most_bets < room ? planning->order->most_bets : room);
+    take_bets(planning, &bets, smaller(planning->order->most_bets, room));
 }
 
 /* Ids are issued in order, so a tool's other jobs are likely to have the next ones. */
@@ -100,7 +101,7 @@ static void add_guesses(const Planning *planning)
     JobKey center = wishes->count ? wishes->items[wishes->count - 1] : JOB_NONE;
     if (center == JOB_NONE || job_is_task(center))
         return;
-    size_t count = planning->order->most_bets < MOST_GUESSED ? planning->order->most_bets : MOST_GUESSED;
+    size_t count = smaller(planning->order->most_bets, MOST_GUESSED);
     uint64_t number = job_number(center);
     for (number = number > count / 4 ? number - count / 4 : 1; count && number <= JOB_MAX_NUMBER;
          count--, number++) {

@@ -42,21 +42,20 @@ static void prepare(Task *task)
     View *view = (View *)task->entry;
     /* Where a site's words for "none of these" are not understood, a job that is found avoids them. */
     bool needs_company = view->trust.worded_kind || view->entry.backoff;
-    refresh->order = (BulkOrder){.wishes = view->wishes,
-                                 .most_bets = most_bets(refresh, view),
-                                 .guesses = refresh->order.guesses,
-                                 .recent_ids = cluster->fetcher->recent_ids,
-                                 .sweeps = view->swept < view->sweep_after || needs_company,
-                                 .tries_variant = task->began > view->try_variant_at};
-    keys_sort(&refresh->order.wishes);
-    job_states_changed_since(&cluster->states, view->fetched, &refresh->order.changed);
-    size_t ahead = demand_read_ahead(&view->demand);
-    refresh->order.read_ahead = ahead < refresh->order.most_bets ? ahead : refresh->order.most_bets;
-    refresh->order.expired_before = task->began - task->requester.settings.interval / 2;
-    JobKeys *lagging = &refresh->order.lagging;
+    BulkOrder *order = &refresh->order;
+    *order = (BulkOrder){.wishes = view->wishes,
+                         .most_bets = most_bets(refresh, view),
+                         .guesses = order->guesses,
+                         .recent_ids = cluster->fetcher->recent_ids,
+                         .sweeps = view->swept < view->sweep_after || needs_company,
+                         .tries_variant = task->began > view->try_variant_at};
+    keys_sort(&order->wishes);
+    job_states_changed_since(&cluster->states, view->fetched, &order->changed);
     if (task->requester.request->call.accounting)
-        job_states_changed_since(&cluster->states, view->fetched - STATE_LAG, lagging);
-    lagging->count = lagging->count < refresh->order.most_bets ? lagging->count : refresh->order.most_bets;
+        job_states_changed_since(&cluster->states, view->fetched - STATE_LAG, &order->lagging);
+    order->lagging.count = smaller(order->lagging.count, order->most_bets);
+    order->read_ahead = smaller(demand_read_ahead(&view->demand), order->most_bets);
+    order->expired_before = task->began - task->requester.settings.interval / 2;
     refresh->changes = cluster_changes(cluster);
     view->wishes = (JobKeys){0};
 }
@@ -155,5 +154,4 @@ void refresh_start(Cluster *cluster, View *view, const Requester *requester, Cho
                                                            &view->entry, requester);
     refresh->base.is_cold_start = choice.is_cold_start;
     refresh->order.guesses = choice.refresh == REFRESH_GUESS;
-    view->demand.fetches += choice.refresh != REFRESH_SWEEP;
 }

@@ -5,16 +5,6 @@ enum {
     BETS_PER_ID = 8,
 };
 
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static Size size_loaded(Tariff tariff, size_t ids, const Sizes *sizes)
 {
     if (tariff.loads == SCOPE_IDS)

@@ -18,6 +18,16 @@ enum { MANY_CALLS = 5 };
 /* The most jobs that a cold start may load. */
 enum { SMALL_SIZE = 1500 };
 
+static inline size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 /* A number of jobs. */
 typedef struct {
     size_t expected;

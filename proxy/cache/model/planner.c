@@ -1,103 +1,9 @@
 #include "proxy/cache/model/planner.h"
 
-/* Beyond so many, every call counts as a different one. */
-enum { MOST_CALLS_TOLD_APART = 50000, MOST_VAIN_LISTS = 8, LARGE_VIEW = 20, RENEWALS_SAVED_BY_LEARNING = 8 };
-enum { STRANGERS_TO_GUESS = 3, MANY_FETCHES = 10 };
+enum { MOST_VAIN_LISTS = 8, RENEWALS_SAVED_BY_LEARNING = 8, STRANGERS_TO_GUESS = 3 };
+#define LARGEST_COLD_FETCH ((Cost)1200000)
 
 static const Choice OWN = {REFRESH_OWN, false};
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn)
-{
-    if (turn != demand->turn) {
-        demand->ids[1] = turn == demand->turn + 1 ? demand->ids[0] : (IdCount){0};
-        demand->ids[0] = (IdCount){0};
-        demand->turn = turn;
-        demand->fetches = 0;
-        demand->guesses_fail = false;
-    }
-    demand->ids[0].keys += new_ids.keys;
-    demand->ids[0].jobs += new_ids.jobs;
-    demand->calls++;
-    bool is_first = !numbers_find(&demand->since_sweep, call);
-    if (is_first && demand->since_sweep.count < MOST_CALLS_TOLD_APART)
-        numbers_put(&demand->since_sweep, call);
-    else if (is_first)
-        demand->worth += own_cost;
-    demand_set_worth(demand, call, own_cost);
-    return is_first;
-}
-
-void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth)
-{
-    uint64_t *former = numbers_find(&demand->since_sweep, call);
-    if (!former)
-        return;
-    demand->worth += worth - (Cost)*former;
-    *former = (uint64_t)worth;
-}
-
-void demand_note_order(ViewDemand *demand, uint64_t number)
-{
-    demand->ascents = number > demand->latest_number ? demand->ascents + 1 : demand->ascents / 2;
-    demand->latest_number = number;
-}
-
-size_t demand_read_ahead(ViewDemand *demand)
-{
-    size_t served = (size_t)(demand->calls - demand->calls_at_fetch);
-    demand->calls_at_fetch = demand->calls;
-    return demand->ascents >= LARGE_VIEW ? 2 * served + MANY_CALLS : 0;
-}
-
-void demand_note_sweep(ViewDemand *demand)
-{
-    demand->former_calls = demand->since_sweep.count;
-    numbers_release(&demand->since_sweep);
-    demand->former_worth = demand->worth;
-    demand->worth = demand->rent = 0;
-}
-
-void demand_note_stranger(ViewDemand *demand, uint64_t number)
-{
-    if (!demand->strangers++)
-        demand->lowest_stranger = demand->highest_stranger = number;
-    demand->lowest_stranger = number < demand->lowest_stranger ? number : demand->lowest_stranger;
-    demand->highest_stranger = number > demand->highest_stranger ? number : demand->highest_stranger;
-}
-
-/* Calls that guesses cannot keep up with, and that stay within a small range, are about few jobs after all.
- */
-bool demand_note_guess(ViewDemand *demand, size_t found, size_t tried)
-{
-    demand->guesses_fail = found * 8 < tried;
-    return found * 10 >= tried * 9 && (demand->fetches < MANY_FETCHES ||
-                                       demand->highest_stranger - demand->lowest_stranger > SMALL_SIZE);
-}
-
-bool demand_is_round(const ViewDemand *demand)
-{
-    return demand_ids(demand) >= LARGE_VIEW;
-}
-
-size_t demand_ids(const ViewDemand *demand)
-{
-    return larger(demand->ids[0].jobs, demand->ids[1].jobs);
-}
-
-size_t demand_variety(const ViewDemand *demand)
-{
-    return larger(demand_ids(demand), larger(demand->since_sweep.count, demand->former_calls));
-}
-
-void demand_release(ViewDemand *demand)
-{
-    numbers_release(&demand->since_sweep);
-}
 
 static Choice choice_for(Decision decision, Refresh bought)
 {
@@ -119,7 +25,7 @@ static Choice consider_sweep(const ViewDemand *demand, const Miss *miss)
     size_t changed = miss->changes < demand_ids(demand) ? miss->changes : demand_ids(demand);
     size_t changed_calls = changed / larger(miss->operands, 1);
     Cost for_changes = (Cost)changed_calls * miss->own_cost;
-    Cost worth = later_of(demand->worth, demand->former_worth);
+    Cost worth = demand_worth(demand);
     if (miss->scope != SCOPE_IDS)
         for_changes = cost_among(for_changes, changed_calls);
     /* What has been rented of the present round is not saved any more. */
@@ -178,9 +84,10 @@ static Choice choose_for_ids(const ViewDemand *demand, const Miss *miss)
     if (miss->is_covered)
         return is_clearly_cheaper(miss->own_cost, fetch) ? OWN : (Choice){REFRESH_FETCH, false};
     /* Calls in no order outrun what the savings let a fetch take along. */
-    return (Choice){REFRESH_FETCH, miss->may_cold_start && !miss->is_stranger &&
-                                       demand->fetches >= MANY_FETCHES &&
-                                       miss->sizes.own.expected <= SMALL_SIZE};
+    bool takes_all = miss->may_cold_start && !miss->is_stranger && demand_outruns_fetches(demand) &&
+                     miss->sizes.own.expected <= SMALL_SIZE &&
+                     cost_of(miss->bulk, miss->sizes.own.expected, &miss->sizes) <= LARGEST_COLD_FETCH;
+    return (Choice){REFRESH_FETCH, takes_all};
 }
 
 static Choice choose_for_listed(const ViewDemand *demand, const Miss *miss)

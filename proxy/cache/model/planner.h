@@ -2,8 +2,7 @@
 #ifndef QSHIELD_CACHE_PLANNER_H
 #define QSHIELD_CACHE_PLANNER_H
 
-#include "common/table.h"
-#include "proxy/cache/model/cost.h"
+#include "proxy/cache/model/demand.h"
 
 /* The ways in which an answer can be renewed. */
 typedef enum {
@@ -22,53 +21,6 @@ typedef struct {
     Refresh refresh;
     bool is_cold_start;
 } Choice;
-
-/* Different ids. The tasks of an array may share one key. */
-typedef struct {
-    size_t keys;
-    size_t jobs;
-} IdCount;
-
-/* The calls that a view has had. {0} is valid. */
-typedef struct {
-    uint64_t calls;
-    NumberTable since_sweep; /* the different ones, each with its cost */
-    Cost worth;              /* what those would have cost */
-    Cost former_worth;       /* the same before the sweep, as the calls may come in bursts */
-    size_t former_calls;
-    Cost rent;      /* what was paid since the sweep for calls that it would have served */
-    IdCount ids[2]; /* in the newer and the older half of recent_ids.h */
-    unsigned turn;
-    size_t strangers; /* new ids that were not known as the user's, since the latest job list */
-    unsigned vain_lists;
-    unsigned fetches; /* and guesses, in this turn */
-    bool guesses_fail;
-    uint64_t lowest_stranger;
-    uint64_t highest_stranger;
-    uint64_t latest_number;
-    size_t ascents; /* grows while each call names a higher id than the one before */
-    uint64_t calls_at_fetch;
-} ViewDemand;
-
-/* `new_ids` and `turn` are from recent_ids.h. Returns whether the call is the first of its kind since the
- * sweep. */
-bool demand_note_call(ViewDemand *demand, uint64_t call, Cost own_cost, IdCount new_ids, unsigned turn);
-/* Corrects what a sweep would save of a call that was noted. */
-void demand_set_worth(ViewDemand *demand, uint64_t call, Cost worth);
-void demand_note_order(ViewDemand *demand, uint64_t number);
-/* For a fetch that begins: how many of the view's next jobs will be asked for before it is too old. */
-size_t demand_read_ahead(ViewDemand *demand);
-void demand_note_sweep(ViewDemand *demand);
-void demand_note_stranger(ViewDemand *demand, uint64_t number);
-/* Returns whether the user may have very many jobs, as it found nearly all the ids that it tried. */
-bool demand_note_guess(ViewDemand *demand, size_t found, size_t tried);
-/* Whether its calls go round many jobs, as those of a workflow tool do. */
-bool demand_is_round(const ViewDemand *demand);
-/* How many jobs and tasks were asked about lately. */
-size_t demand_ids(const ViewDemand *demand);
-/* The same, or the different calls if those are more, as one id may have several spellings. */
-size_t demand_variety(const ViewDemand *demand);
-void demand_release(ViewDemand *demand);
 
 /* A call that its view cannot answer. */
 typedef struct {
