@@ -136,6 +136,9 @@ Test(scheduler, rest_requests_share_one_refresh)
 {
     session_set("QSHIELD_INTERVAL=1h");
     session_set("QSHIELD_WATCH=none");
+    /* The first look reads the history, where the end of an earlier test's job may outdate the list. */
+    shimmed(ARGV("qshield", "jobs"));
+    shimmed(ARGV("qshield", "stop"));
     Job job = submitted((Job){.plan = PLAN_HELD});
     cr_assert(ran_printed(shimmed(ARGV("qshield", "jobs")), job.name));
     const char *const *lines =
