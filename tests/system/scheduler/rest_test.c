@@ -136,7 +136,7 @@ Test(scheduler, rest_requests_share_one_refresh)
 {
     session_set("QSHIELD_INTERVAL=1h");
     session_set("QSHIELD_WATCH=none");
-    /* The first look reads the history, where the end of an earlier test's job may outdate the list. */
+    /* The first look reads the history, where the ends of earlier tests' jobs may outdate the list. */
     shimmed(ARGV("qshield", "jobs"));
     shimmed(ARGV("qshield", "stop"));
     Job job = submitted((Job){.plan = PLAN_HELD});
