@@ -23,7 +23,8 @@ static const Recipe RECIPES[] = {
     {"slurm", "sbatch --parsable -o \"$1\" $2 --wrap \"$0\"", "-t 1", "-d afterok:{id}", "cancelled"},
     {"pbs", "echo \"$0\" | qsub -j oe -k oed -m n -o \"$1\" $2", "-l walltime=2", "-l ncpus=9999",
      "cancelled"},
-    {"lsf", "bsub -o \"$1\" $2 \"$0\"", "-W 1", "-w done({id})", "cancelled"},
+    /* volclava may dispatch a new job before it has read its dependency, so no host may fit. */
+    {"lsf", "bsub -o \"$1\" $2 \"$0\"", "-W 1", "-w done({id}) -R select[mem>99999999]", "cancelled"},
 };
 
 static const Recipe *recipe(void)
@@ -113,9 +114,9 @@ static char *submit_unstartable(void)
     Job doomed = {.plan = PLAN_HELD};
     submit_job(THROUGH_SHIMS, &doomed);
     Words options = pattern_with_numbers(ARGV(recipe()->cannot_start), &doomed.number, 1);
-    /* First, as volclava starts a job that depends on a held one. */
+    char *id = submit_by(THROUGH_SHIMS, "true", options.items[0]);
     ask(THROUGH_SHIMS, DRIVER.cancel, &doomed);
-    return submit_by(THROUGH_SHIMS, "true", options.items[0]);
+    return id;
 }
 
 static bool is_stuck_for_a_reason(const char *id)
