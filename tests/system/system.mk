@@ -24,7 +24,8 @@ $(DRIVERS:%=$(TEST_BUILD)/system-%): $(TEST_BUILD)/system-%: $(BUILD)/objects/te
 sanitized-tree: sanitized-library
 	+@$(SANITIZED_MAKE) all
 
-test-system: $(DRIVERS:%=test-system-%) $(DRIVERS:%=test-system-%-sanitized)
+SANITIZED_DRIVERS ?= $(DRIVERS)
+test-system: $(DRIVERS:%=test-system-%) $(SANITIZED_DRIVERS:%=test-system-%-sanitized)
 
 $(DRIVERS:%=test-system-%): test-system-%: $(TEST_BUILD)/system-% $(SYSTEM_TOOLS) all
 	$< $(CRITERION)

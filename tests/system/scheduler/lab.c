@@ -168,10 +168,11 @@ static size_t short_jobs_listed(const Population *population)
     return count;
 }
 
+/* Slurm may record a short job's end before its name. */
 static bool is_accounted(const Job *job)
 {
-    return ran_printed(ask(AROUND_SHIMS, DRIVER.poll_ended, job),
-                       job->exit_status ? job->name : DRIVER.ended_text);
+    const Ran *ran = ask(AROUND_SHIMS, DRIVER.poll_ended, job);
+    return ran_printed(ran, job->name) && (job->exit_status || ran_printed(ran, DRIVER.ended_text));
 }
 
 void await_short_jobs(const Population *population)

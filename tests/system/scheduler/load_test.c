@@ -12,8 +12,9 @@ static void sweep(const Population *population, Pattern pattern)
     for (size_t i = 0; i < population->count; i++) {
         const Job *job = &population->jobs[i];
         const Ran *ran = ask(THROUGH_SHIMS, pattern, job);
-        cr_assert(ran->status == 0 && ran_printed(ran, job->name), "job %" PRIu64 " is missing: exit %d: %s",
-                  job->number, ran->status, buffer_text(&ran->err));
+        cr_assert(ran->status == 0 && ran_printed(ran, job->name),
+                  "job %" PRIu64 " is missing: exit %d: %s%s", job->number, ran->status,
+                  buffer_text(&ran->out), buffer_text(&ran->err));
     }
 }
 
