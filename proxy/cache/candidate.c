@@ -228,7 +228,7 @@ static ListingEvidence evidence_on_listings(const Cluster *cluster)
 {
     return (ListingEvidence){.may_change = true,
                              .confirmed = cluster->states.confirmed,
-                             .jobs_can_move = cluster->states.own_moving || cluster->states.is_incomplete,
+                             .jobs_can_move = cluster->states.own_moving || cluster->states.is_given_up,
                              .activity = cluster_activity(cluster)};
 }
 

@@ -152,7 +152,7 @@ static Choice consider_watch(const Found *found, const Candidate *best, Cost sav
         .ids = cluster->states.count,
         .list_may_cold_start = entry_may_cold_start(&cluster->job_list, reading->now)};
     bool has_watched = cluster->states.confirmed > reading->arrived && !needs_names;
-    return has_watched || cluster->states.is_incomplete ? OWN : planner_choose_watch(&offer);
+    return has_watched || cluster->states.is_given_up ? OWN : planner_choose_watch(&offer);
 }
 
 static bool is_rationed(const Found *found)

@@ -23,7 +23,7 @@ static bool is_watched_by_service(const Reading *reading, Moment confirmed)
         if (job && job->confirmed < confirmed && (job->live || !job->confirmed))
             return false;
     }
-    return true;
+    return !reading->cluster->states.is_given_up;
 }
 
 /* The service's states are as good as free, so they are asked for also where a watch would not pay. */

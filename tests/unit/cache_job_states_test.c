@@ -80,3 +80,29 @@ Test(job_states, a_list_says_nothing_of_a_younger_job_or_of_another_users)
     cr_expect_eq(job_states_find(&states, job_plain(1))->confirmed, 0);
     cr_expect_eq(job_states_find(&states, job_plain(2))->confirmed, 0);
 }
+
+Test(job_states, too_many_jobs_end_the_watch_until_fewer_are_listed)
+{
+    WATCH(COVERS_OWN_JOBS, 0, {.key = job_plain(0)});
+    WATCH(COVERS_OWN_JOBS, 2, {.key = job_plain(0), .state = JOB_RUNNING});
+    for (uint64_t number = 1; number < MOST_WATCHED_JOBS; number++)
+        cr_assert(job_states_ask(&states, job_plain(number), true, AT(3)));
+    cr_expect_null(job_states_ask(&states, job_plain(MOST_WATCHED_JOBS), true, AT(3)));
+    cr_expect_null(job_states_ask(&states, job_plain(1), true, AT(3)));
+    cr_expect(states.is_given_up && !states.capacity && !states.confirmed);
+    cr_expect_eq(states.changed, AT(2.5));
+    WATCH(COVERS_OWN_JOBS, 4, {.key = job_plain(1)});
+    cr_expect(!states.is_given_up && states.confirmed == AT(4) && states.own_live == 1);
+}
+
+Test(job_states, a_list_of_too_many_jobs_confirms_none)
+{
+    WATCH(COVERS_OWN_JOBS, 0, {.key = job_plain(1)});
+    JobStates seen = {0};
+    for (uint64_t number = 0; number <= MOST_WATCHED_JOBS; number++)
+        job_states_observe(&seen, &(JobInfo){.key = job_plain(number)}, AT(2.5), EPOCH);
+    job_states_merge(&states, &seen, COVERS_OWN_JOBS, AT(2), AT(2.5));
+    cr_expect(states.is_given_up && !states.confirmed && !job_states_find(&states, job_plain(1)));
+    job_states_forget_idle(&states, AT(600));
+    cr_expect(job_states_ask(&states, job_plain(1), true, AT(600)));
+}

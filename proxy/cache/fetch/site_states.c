@@ -56,7 +56,7 @@ static bool merge(Cluster *cluster, Bytes content, Moment began, Moment changed)
         keys_add(&listed, job_family(job.key));
     }
     keys_sort(&listed);
-    bool is_whole = !seen.is_incomplete && has_every_own_job(&cluster->states, &listed);
+    bool is_whole = !seen.is_given_up && has_every_own_job(&cluster->states, &listed);
     Moment changed_before = cluster->states.changed;
     if (is_whole) {
         job_states_merge(&cluster->states, &seen, COVERS_OWN_JOBS, began, changed);

@@ -25,13 +25,22 @@ const WatchedJob *job_states_find(const JobStates *states, JobKey job)
     return find(states, job);
 }
 
+/* With too many jobs there is no watch, so keeping some of them would only take memory. */
+static void give_up(JobStates *states)
+{
+    JobStates kept = {
+        .is_given_up = true, .changed = states->changed, .moved = states->moved, .changes = states->changes};
+    job_states_release(states);
+    *states = kept;
+}
+
 static WatchedJob *find_or_add(JobStates *states, JobKey key, Moment since)
 {
     WatchedJob *job = find(states, key);
-    if (!job && states->count == MOST_WATCHED_JOBS) {
-        states->is_incomplete = true;
+    if (!job && states->count == MOST_WATCHED_JOBS)
+        give_up(states);
+    if (states->is_given_up)
         return NULL;
-    }
     if (!job) {
         states->jobs = make_room(states->jobs, states->count, &states->capacity, sizeof *job);
         *numbers_put(&states->places, place_key(key)) = states->count;
@@ -135,19 +144,22 @@ static void note_missing_jobs(JobStates *states, const JobStates *seen, Moment b
 
 void job_states_merge(JobStates *states, const JobStates *seen, Coverage coverage, Moment began, Moment now)
 {
+    if (seen->is_given_up) {
+        give_up(states);
+        return;
+    }
+    states->is_given_up = false;
     for (size_t i = 0; i < seen->count; i++) {
         WatchedJob *job = find_or_add(states, seen->jobs[i].key, now);
         if (!job)
-            continue;
+            return;
         job->is_own |= coverage == COVERS_OWN_JOBS || seen->jobs[i].is_own;
         update(states, job, &seen->jobs[i], coverage, began, now);
     }
-    if (coverage == COVERS_OWN_JOBS && !seen->is_incomplete)
+    if (coverage == COVERS_OWN_JOBS)
         note_missing_jobs(states, seen, began, now);
-    if (!seen->is_incomplete)
-        states->confirmed = later_of(states->confirmed, began);
+    states->confirmed = later_of(states->confirmed, began);
     job_states_forget_idle(states, now);
-    states->is_incomplete = seen->is_incomplete;
 }
 
 void job_states_changed_since(const JobStates *states, Moment moment, JobKeys *jobs)
@@ -160,6 +172,7 @@ void job_states_changed_since(const JobStates *states, Moment moment, JobKeys *j
 void job_states_forget_idle(JobStates *states, Moment now)
 {
     size_t kept = 0;
+    states->is_given_up = false;
     states->own_live = states->own_moving = 0;
     for (size_t i = 0; i < states->count; i++) {
         const WatchedJob *job = &states->jobs[i];
@@ -172,7 +185,6 @@ void job_states_forget_idle(JobStates *states, Moment now)
     if (kept == states->count)
         return;
     states->count = kept;
-    states->is_incomplete = false;
     numbers_release(&states->places);
     for (size_t i = 0; i < kept; i++)
         *numbers_put(&states->places, place_key(states->jobs[i].key)) = i;

@@ -31,7 +31,7 @@ typedef struct {
     size_t count;
     size_t capacity;
     NumberTable places;
-    bool is_incomplete; /* there were more than MOST_WATCHED_JOBS */
+    bool is_given_up; /* there were more than MOST_WATCHED_JOBS, so it holds none */
 
     Moment confirmed; /* when the latest watch began */
     Moment changed;   /* the latest `since` that a watch has set */
@@ -61,6 +61,7 @@ typedef enum {
 void job_states_merge(JobStates *states, const JobStates *seen, Coverage coverage, Moment began, Moment now);
 /* Adds the jobs that were seen to change after a moment. */
 void job_states_changed_since(const JobStates *states, Moment moment, JobKeys *jobs);
+/* If the watch was given up, it gets another try. */
 void job_states_forget_idle(JobStates *states, Moment now);
 void job_states_release(JobStates *states);
 
