@@ -109,8 +109,10 @@ static Contact connect_to_proxy(Link *link, Starting starting)
         if (!is_busy) {
             if ((cause != ENOENT && cause != ECONNREFUSED) || starting == IF_RUNNING)
                 return CONTACT_NO_PROXY;
-            if (started)
+            if (started) {
+                link->starter = getpid();
                 return CONTACT_LOST;
+            }
             Claim claim = spawn_proxy(link->runtime);
             if (claim == CLAIM_FAILED)
                 return CONTACT_NO_PROXY;
@@ -174,6 +176,8 @@ static Contact receive_response(Link *link, HttpResponse *response)
         ssize_t got = recv(link->fd, buffer_reserve(&response->raw, room), room, MSG_DONTWAIT);
         if (got < 0 && (errno == EAGAIN || errno == EINTR))
             continue;
+        /* A socket that is closed with bytes unread gives a reset. */
+        response->was_read |= got >= 0;
         buffer_resize(&response->raw, response->raw.size + (got > 0 ? (size_t)got : 0));
         if (parse_response(response, got == 0))
             return CONTACT_MADE;
@@ -186,9 +190,9 @@ static Contact exchange(Link *link, Starting starting, const HttpRequest *reques
 {
     *response = (HttpResponse){0};
     Contact contact = connect_to_proxy(link, starting);
+    response->starter = link->starter;
     if (contact != CONTACT_MADE)
         return contact;
-    response->starter = link->starter;
     contact = send_request(link, request);
     if (contact == CONTACT_MADE)
         contact = receive_response(link, response);

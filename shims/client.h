@@ -25,6 +25,7 @@ typedef struct {
     Bytes body; /* inside `raw` */
     Buffer raw;
     pid_t starter; /* the process that opened the socket, which tells one proxy from the next */
+    bool was_read; /* the proxy took in the request */
 } HttpResponse;
 
 /* Waits for as long as the proxy is alive and well. Release `response->raw` in every case. */

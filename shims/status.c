@@ -147,6 +147,8 @@ static Contact ask_once(Asking *asking, Starting starting)
     Contact contact = client_exchange(&runtime, starting, &request, &response);
     if (contact == CONTACT_MADE)
         contact = obey(asking, &runtime, &response);
+    else if (contact == CONTACT_LOST && response.starter == getpid() && !response.was_read)
+        contact = CONTACT_NO_PROXY; /* it cannot run here, and nor could the next */
     runtime_close(&runtime);
     buffer_release(&response.raw);
     return contact;

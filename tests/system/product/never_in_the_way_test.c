@@ -63,6 +63,17 @@ Test(never_in_the_way, a_library_is_missing)
     expect_everything_to_work();
 }
 
+Test(never_in_the_way, a_proxy_that_cannot_run_is_started_once_a_call)
+{
+    session_set("QSHIELD_RUN=1");
+    const char *starts = session_path("starts");
+    const char *script = formatted("#!/bin/sh\ntest \"$1\" = serve && echo start >>%s\nexit 1\n", starts);
+    replace_file(formatted("%s/bin/qshield", use_copy_of_tree()), bytes_of(script));
+    cr_expect(ran_printed(shimmed(ARGV("qstat")), "g1"));
+    Buffer content = content_of(starts);
+    cr_expect_str_eq(buffer_text(&content), "start\n");
+}
+
 /* As a newer ld lays it out when there is no build id. */
 static void move_notes_to_the_end(Buffer *program)
 {
