@@ -1,6 +1,6 @@
 /*
- * The SQLite store. A Store is one connection, for one thread. Failures stick: the functions in this folder
- * do nothing after one, and store_end() reports it and undoes the transaction.
+ * The SQLite store. A Store is one connection, for one thread at a time. Failures stick: the functions in
+ * this folder do nothing after one, and store_end() reports it and undoes the transaction.
  */
 #ifndef QSHIELD_STORE_STORE_H
 #define QSHIELD_STORE_STORE_H

@@ -44,9 +44,9 @@ static void before_stamp(void *context, Task *task)
     task->cancelled = cache->database.state == DATABASE_MENDING;
 }
 
-static Store *connect_task(void *context, Task *task)
+static void connect_task(void *context, Task *task)
 {
-    return database_connect_task(&((const Cache *)context)->database, task);
+    database_connect_task(&((const Cache *)context)->database, task);
 }
 
 static void count_commands(Cache *cache, const Task *task)
@@ -129,9 +129,9 @@ Moment cache_advance(Cache *cache)
     do {
         if (cache->queue.has_newcomer)
             database_check_files(&cache->database);
-        database_advance(&cache->database);
+        due = database_advance(&cache->database);
         timers_wake_due(&cache->timers);
-        due = trim_advance(&cache->trimmer, &cache->database);
+        due = earlier_of(due, trim_advance(&cache->trimmer, &cache->database));
         due = earlier_of(due, queue_advance(&cache->queue));
     } while (queue_collect(&cache->queue) ||
              (cache->database.state == DATABASE_MENDING && !cache->queue.running_on_store));

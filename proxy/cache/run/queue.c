@@ -19,10 +19,8 @@ static void perform(ListLink *work)
     Task *task = OWNER_OF(work, Task, in_pool);
     const QueueHooks *hooks = &task->queue->hooks;
     if (task->kind->uses_store)
-        task->store = hooks->connect(hooks->context, task);
+        hooks->connect(hooks->context, task);
     task->kind->work(task);
-    store_close(task->store);
-    task->store = NULL;
 }
 
 void queue_perform(Task *task)

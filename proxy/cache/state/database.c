@@ -7,6 +7,9 @@
 
 #include <stdlib.h>
 
+/* Longer than the watch's shortest gap. After that, an idle proxy should have the memory back. */
+#define KEEP_SPARE (3 * SECOND)
+
 static uint64_t identify_files(const Database *database)
 {
     static const char *const NAMES[] = {RUNTIME_STORE, RUNTIME_STORE "-wal", RUNTIME_STORE "-shm"};
@@ -46,8 +49,16 @@ void database_open(Database *database, const Runtime *runtime, Queue *queue)
     journal_read(&database->journal, &database->invalidations);
 }
 
+static void set_spare(Database *database, Store *store)
+{
+    store_close(database->spare);
+    database->spare = store;
+    database->spare_until = clock_now() + KEEP_SPARE;
+}
+
 void database_close(Database *database)
 {
+    set_spare(database, NULL);
     if (database->state == DATABASE_IN_USE) {
         store_begin_writing(database->store);
         invalidations_store(&database->invalidations, database->store);
@@ -97,10 +108,9 @@ void database_check_files(Database *database)
         mend(database, STORE_DAMAGED, "one of its files was removed or replaced");
 }
 
-void database_advance(Database *database)
+static void reopen(Database *database)
 {
-    if (database->state != DATABASE_MENDING || database->queue->running_on_store)
-        return;
+    set_spare(database, NULL);
     store_close(database->store);
     /* If the directory is gone, the path may lead to the next proxy's store. */
     struct stat directory;
@@ -112,6 +122,15 @@ void database_advance(Database *database)
     wait_list_wake(&database->mended);
 }
 
+Moment database_advance(Database *database)
+{
+    if (database->state == DATABASE_MENDING && !database->queue->running_on_store)
+        reopen(database);
+    if (database->spare && clock_now() >= database->spare_until)
+        set_spare(database, NULL);
+    return database->spare ? database->spare_until : MOMENT_NEVER_DUE;
+}
+
 typedef struct {
     Invalidations invalidations;
     bool are_stored;
@@ -119,22 +138,24 @@ typedef struct {
 
 void database_brief_task(Database *database, Task *task)
 {
+    task->store = database->spare;
+    database->spare = NULL;
     if (database->invalidations.stored == database->invalidations.checkpoint.revised)
         return;
     Briefing *briefing = task->hook_data = allocate(sizeof *briefing);
     briefing->invalidations = invalidations_copy(&database->invalidations);
 }
 
-Store *database_connect_task(const Database *database, Task *task)
+void database_connect_task(const Database *database, Task *task)
 {
     Briefing *briefing = task->hook_data;
-    task->store = store_connect(database->path);
+    if (!task->store)
+        task->store = store_connect(database->path);
     if (briefing) {
         task_begin_writing(task);
         invalidations_store(&briefing->invalidations, task->store);
         briefing->are_stored = task_end_transaction(task);
     }
-    return task->store;
 }
 
 void database_end_task(Database *database, Task *task)
@@ -145,6 +166,11 @@ void database_end_task(Database *database, Task *task)
     if (briefing)
         invalidations_release(&briefing->invalidations);
     free(briefing);
+    if (task->store && !store_problem(task->store)[0])
+        set_spare(database, task->store);
+    else
+        store_close(task->store);
+    task->store = NULL;
     if (task->health == STORE_DAMAGED)
         mend(database, STORE_DAMAGED, "it is damaged");
 }

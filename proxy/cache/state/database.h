@@ -15,6 +15,8 @@ typedef struct {
     Queue *queue;
     char *path;
     Store *store;
+    Store *spare; /* the latest task's connection: opening one takes as long as a short task */
+    Moment spare_until;
     Journal journal;
     Invalidations invalidations;
 
@@ -38,12 +40,12 @@ Facts database_facts(const Database *database, uint64_t cluster, JobKey job);
 
 /* Notices files that a cleaner has removed. */
 void database_check_files(Database *database);
-/* Opens the store anew if that is due and no task uses it. */
-void database_advance(Database *database);
+/* Opens the store anew if that is due and no task uses it. Returns when to call it again. */
+Moment database_advance(Database *database);
 
 /* The three steps of a task that uses the store: on the loop, on its worker, and on the loop again. */
 void database_brief_task(Database *database, Task *task);
-Store *database_connect_task(const Database *database, Task *task);
+void database_connect_task(const Database *database, Task *task);
 void database_end_task(Database *database, Task *task);
 
 #endif
