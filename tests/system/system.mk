@@ -41,7 +41,7 @@ test-product: $(TEST_BUILD)/product $(STANDIN) all
 	$< --jobs 4 $(CRITERION)
 
 test-product-sanitized: $(TEST_BUILD)/product $(STANDIN) sanitized-tree
-	TEST_JOBS=50 $(ON_SANITIZED_TREE) $< --jobs 4 $(CRITERION)
+	$(ON_SANITIZED_TREE) $< --jobs 4 $(CRITERION)
 
 threads-tree:
 	+@$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O1 -g1 -fsanitize=thread' all
@@ -49,5 +49,5 @@ threads-tree:
 test-threads: THREADED := !(page*)/*
 test-threads-short: THREADED := @(proxy|resources|events)/*
 test-threads test-threads-short: $(addprefix $(TEST_BUILD)/,product rest) $(STANDIN) threads-tree
-	for suite in product rest; do TEST_JOBS=50 TEST_TREE=$(abspath $(BUILD)/threads) \
+	for suite in product rest; do TEST_TREE=$(abspath $(BUILD)/threads) \
 	    tests/support/sanitized $(TEST_BUILD)/$$suite --jobs 4 --filter '$(THREADED)' $(CRITERION) || exit; done

@@ -57,7 +57,8 @@ static Choice consider_job_list(const ViewDemand *demand, const Miss *miss)
                    .replaces = INT64_MAX,
                    .calls = demand->strangers,
                    .may_cold_start = miss->list_may_cold_start};
-    return choice_for(cost_decide(&offer, &miss->sizes, miss->savings), REFRESH_JOB_LIST);
+    /* The list is of no use without savings left to fetch the jobs that it shows. */
+    return choice_for(cost_decide(&offer, &miss->sizes, miss->savings / 2), REFRESH_JOB_LIST);
 }
 
 static bool is_worth_guessing(const ViewDemand *demand, const Miss *miss)

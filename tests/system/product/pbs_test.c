@@ -36,11 +36,11 @@ Test(pbs_replay, arrays)
 
 Test(pbs_load, a_sweep_of_1000_jobs_takes_few_joined_requests)
 {
-    size_t jobs = number_from_environment("TEST_JOBS", 1000);
+    enum { JOBS = 1000 };
     /* So that the count does not depend on how long the sweep takes. */
     session_set("QSHIELD_WATCH=none");
-    standin(ARGV("generate", formatted("%zu", jobs), "held"));
-    for (size_t number = 1; number <= jobs; number++)
+    standin(ARGV("generate", formatted("%d", JOBS), "held"));
+    for (size_t number = 1; number <= JOBS; number++)
         cr_assert(ran_printed(shimmed(ARGV("qstat", "-x", "-f", formatted("%zu.node1", number))),
                               formatted("Job_Name = g%zu\n", number)));
     cr_expect_leq(real_status_commands(), 10, "%s", real_commands_text());
