@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 /* Longer than the watch's shortest gap. After that, an idle proxy should have the memory back. */
@@ -126,8 +127,10 @@ Moment database_advance(Database *database)
 {
     if (database->state == DATABASE_MENDING && !database->queue->running_on_store)
         reopen(database);
-    if (database->spare && clock_now() >= database->spare_until)
+    if (database->spare && clock_now() >= database->spare_until) {
         set_spare(database, NULL);
+        malloc_trim(0);
+    }
     return database->spare ? database->spare_until : MOMENT_NEVER_DUE;
 }
 
