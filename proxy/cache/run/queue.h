@@ -13,8 +13,7 @@ typedef struct {
     /* The settings may have changed while the task waited for its token. */
     void (*resolve)(void *context, Requester *requester);
     void (*before_stamp)(void *context, Task *task);
-    /* On the worker, for a task that `uses_store`. It sets the task's store, which `after_work` takes back.
-     */
+    /* On the worker, for a task that `uses_store`. It sets the store, which `after_work` takes back. */
     void (*connect)(void *context, Task *task);
     void (*after_work)(void *context, Task *task);
     /* For tests, in place of the pool. It must see to it that queue_perform() is called. May be NULL. */
