@@ -86,10 +86,11 @@ static void submit_pipeline(void)
         submit(THROUGH_SHIMS, formatted("trim-sample%d", i), "echo trimmed", NULL, NULL);
     submit(THROUGH_SHIMS, STAR "(WT_REP1)",
            "echo 'pass 1'; until [ -e go ]; do sleep 1; done; echo 'pass 2'; sleep 3600", NULL, NULL);
-    const char *failing = submit(
-        THROUGH_SHIMS, STAR "(WT_REP2)",
-        "echo 'reading reads'; printf '10%%\\r90%%\\n\\033[31mno <b>genome</b> index\\033[0m\\n' >&2; exit 3",
-        NULL, NULL);
+    const char *failing =
+        submit(THROUGH_SHIMS, STAR "(WT_REP2)",
+               "echo 'reading reads'; until [ -e fail ]; do sleep 1; done; "
+               "printf '10%%\\r90%%\\n\\033[31mno <b>genome</b> index\\033[0m\\n' >&2; exit 3",
+               NULL, NULL);
     submit(THROUGH_SHIMS, "merge", "true", scheduler()->stuck, failing);
     for (int i = 1; i <= 3; i++)
         submit(THROUGH_SHIMS, formatted("report-part%d", i), "true", scheduler()->held, NULL);
@@ -122,6 +123,10 @@ static void take_screenshots(const char *name)
 
 static void expect_the_failure_explained(void)
 {
+    /* Grid Engine tells a job's paths only while it lives. */
+    open_job("*REP2)", "running");
+    await_text(TEXT_OF("#facts"), session.directory);
+    real(ARGV("touch", session_path("fail")));
     open_job("*REP2)", "failed");
     await_value(TEXT_OF("#job-name"), STAR "(WT_REP2)");
     await_text(TEXT_OF("#facts"), "Exit status3");
